@@ -1,0 +1,1 @@
+//! The YAML config and the quantities that users type.

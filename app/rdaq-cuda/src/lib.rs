@@ -1,0 +1,1 @@
+//! The CUDA driver, NVRTC and cuFFT behind safe types.

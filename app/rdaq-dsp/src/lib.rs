@@ -1,0 +1,1 @@
+//! Levels and spectra, on the CPU and on CUDA.

@@ -1,0 +1,1 @@
+//! Streaming readers of SigMF, WAV and raw sample files.

@@ -1,0 +1,1 @@
+//! Modelled signals and the paced source that plays them.

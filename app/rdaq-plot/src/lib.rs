@@ -1,0 +1,1 @@
+//! The spectrum and waterfall picture.

@@ -1,0 +1,1 @@
+//! The SigMF recorder, with verification and recovery.
