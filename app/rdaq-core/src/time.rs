@@ -54,8 +54,7 @@ impl Rate {
 
     /// The rate as a float.
     pub fn hz(self) -> f64 {
-        let whole = self.numerator / self.denominator;
-        whole as f64 + (self.numerator % self.denominator) as f64 / self.denominator as f64
+        self.numerator as f64 / self.denominator as f64
     }
 
     /// How long `samples` take, to the nearest nanosecond.

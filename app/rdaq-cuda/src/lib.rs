@@ -1,1 +1,52 @@
-//! The CUDA driver, NVRTC and cuFFT behind safe types.
+//! The CUDA driver, NVRTC and cuFFT behind Rust types.
+//!
+//! Only the driver is linked, and only with the `cuda` feature. NVRTC and cuFFT are loaded at run
+//! time, so no build needs nvcc and one binary serves CUDA 11 to 13.
+
+mod cache;
+#[cfg(feature = "cuda")]
+mod driver;
+mod library;
+mod nvrtc;
+mod presence;
+
+pub use cache::KernelCache;
+#[cfg(feature = "cuda")]
+pub use driver::{
+    Attributes, DeviceBuffer, Event, Fft, FftLibrary, Gpu, Grid, Kernel, Module, PinnedBuffer,
+    Stream, pool_memory,
+};
+pub use nvrtc::{Architecture, Compiled, Nvrtc};
+pub use presence::nvidia_gpu_present;
+
+/// Why CUDA could not do what was asked.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum CudaError {
+    /// A driver or cuFFT call failed.
+    #[error("CUDA could not {action}: {cause}")]
+    Call {
+        /// What was being done.
+        action: &'static str,
+        /// CUDA's name for the error.
+        cause: String,
+    },
+    /// A run-time library is missing.
+    #[error(
+        "cannot load {name} ({cause}); install it from the CUDA toolkit, or name its folder in \
+         RDAQ_CUDA_LIBS"
+    )]
+    Library {
+        /// The library.
+        name: &'static str,
+        /// What the loader said.
+        cause: String,
+    },
+    /// NVRTC rejected a kernel.
+    #[error("NVRTC could not compile for {architecture}: {log}")]
+    Compile {
+        /// The target.
+        architecture: Architecture,
+        /// The compiler's messages.
+        log: String,
+    },
+}

@@ -1,0 +1,138 @@
+//! One batch on one thread. Samples are decoded in chunks small enough to stay in L1 while their
+//! levels are taken and their window applied.
+
+use std::ops::Range;
+
+use multiversion::multiversion;
+use rdaq_core::{SampleFormat, SpectrumSettings};
+
+use super::levels::{measure, zero_invalid};
+use super::transform::Transform;
+use crate::processor::Batch;
+use crate::{Integration, window_weights};
+
+const CHUNK_SAMPLES: usize = 1024;
+
+pub(super) struct Welch {
+    format: SampleFormat,
+    /// One weight for each component of a frame.
+    window: Vec<f32>,
+    /// The frame being built for each channel.
+    frames: Vec<Vec<f32>>,
+    interleaved: Vec<f32>,
+    one_channel: Vec<f32>,
+    transform: Transform,
+}
+
+/// What is wanted of a range of samples.
+#[derive(Clone, Copy)]
+struct Uses {
+    levels: bool,
+    /// The position at which the frame being built starts.
+    frame_start: Option<usize>,
+}
+
+impl Welch {
+    pub(super) fn new(format: SampleFormat, settings: &SpectrumSettings) -> Self {
+        let width = format.datatype().components();
+        let weights = window_weights(settings).into_iter();
+        let window: Vec<_> = weights.flat_map(|it| std::iter::repeat_n(it as f32, width)).collect();
+        Self {
+            format,
+            frames: vec![vec![0.0; window.len()]; format.channels()],
+            window,
+            interleaved: vec![0.0; CHUNK_SAMPLES * format.sample_components()],
+            one_channel: vec![0.0; CHUNK_SAMPLES * width],
+            transform: Transform::new(format.is_complex(), settings.fft.points()),
+        }
+    }
+
+    /// Adds the batch to `sums`. `carry` is read only if the batch has a frame.
+    pub(super) fn process(&mut self, carry: &[u8], batch: &Batch, sums: &mut Integration) {
+        let plan = &batch.plan;
+        for frame in 0..plan.frames {
+            let (span, unseen) = (plan.frame(frame), plan.unseen_from(frame));
+            let frame_start = Some(span.start);
+            self.read(carry, batch, span.start..unseen, Uses { levels: false, frame_start }, sums);
+            self.read(carry, batch, unseen..span.end, Uses { levels: true, frame_start }, sums);
+            for (frame, channel) in self.frames.iter_mut().zip(&mut sums.channels) {
+                self.transform.accumulate(frame, channel);
+            }
+        }
+        self.read(carry, batch, plan.unframed(), Uses { levels: true, frame_start: None }, sums);
+        sums.frames += plan.frames as u64;
+    }
+
+    /// Walks `range` through the carry and the blocks, chunk by chunk.
+    fn read(
+        &mut self,
+        carry: &[u8],
+        batch: &Batch,
+        mut range: Range<usize>,
+        uses: Uses,
+        sums: &mut Integration,
+    ) {
+        let sample_bytes = self.format.sample_bytes();
+        let blocks = batch.blocks.iter().map(|it| (it.samples(), it.bytes().unwrap_or_default()));
+        let mut piece_start = 0;
+        for (samples, bytes) in [(batch.plan.carried, carry)].into_iter().chain(blocks) {
+            let piece_end = piece_start + samples;
+            while range.start < range.end.min(piece_end) {
+                let count = (range.end.min(piece_end) - range.start).min(CHUNK_SAMPLES);
+                let offset = (range.start - piece_start) * sample_bytes;
+                self.read_chunk(&bytes[offset..][..count * sample_bytes], range.start, uses, sums);
+                range.start += count;
+            }
+            if range.is_empty() {
+                return;
+            }
+            piece_start = piece_end;
+        }
+    }
+
+    fn read_chunk(&mut self, bytes: &[u8], position: usize, uses: Uses, sums: &mut Integration) {
+        let format = &self.format;
+        let (samples, width) =
+            (bytes.len() / format.sample_bytes(), format.datatype().components());
+        let interleaved = &mut self.interleaved[..samples * format.sample_components()];
+        format.decode(bytes, interleaved);
+        for (index, (frame, channel)) in self.frames.iter_mut().zip(&mut sums.channels).enumerate()
+        {
+            let values = if format.channels() == 1 {
+                &mut *interleaved
+            } else {
+                let values = &mut self.one_channel[..samples * width];
+                match width {
+                    1 => pick::<1>(interleaved, index, format.channels(), values),
+                    _ => pick::<2>(interleaved, index, format.channels(), values),
+                }
+                values
+            };
+            let is_float = format.datatype().encoding().is_float();
+            let invalid = if is_float { zero_invalid(values) } else { 0 };
+            if uses.levels {
+                channel.levels.invalid += invalid;
+                measure(values, format.is_complex(), format.highest_value(), &mut channel.levels);
+            }
+            if let Some(frame_start) = uses.frame_start {
+                let offset = (position - frame_start) * width;
+                taper(values, &self.window[offset..], &mut frame[offset..]);
+            }
+        }
+    }
+}
+
+/// Copies one channel out of interleaved samples of `WIDTH` components.
+fn pick<const WIDTH: usize>(interleaved: &[f32], channel: usize, channels: usize, out: &mut [f32]) {
+    let samples = interleaved.as_chunks::<WIDTH>().0.chunks_exact(channels);
+    for (out, sample) in out.as_chunks_mut().0.iter_mut().zip(samples) {
+        *out = sample[channel];
+    }
+}
+
+#[multiversion(targets("x86_64+avx512f+avx512bw+avx512vl+avx512dq", "x86_64+avx2"))]
+fn taper(values: &[f32], window: &[f32], frame: &mut [f32]) {
+    for ((out, value), weight) in frame.iter_mut().zip(values).zip(window) {
+        *out = value * weight;
+    }
+}

@@ -1,0 +1,126 @@
+//! The shape of the kernels for one format and transform, and their source with that shape
+//! compiled in.
+
+use std::fmt::Write;
+
+use rdaq_core::{SampleFormat, SpectrumSettings};
+
+use crate::integration::bin_count;
+use crate::processor::MAX_BATCH_BLOCKS;
+
+/// The carry and the blocks of one batch.
+pub(super) const MAX_SEGMENTS: usize = MAX_BATCH_BLOCKS + 1;
+/// The block size of every kernel but the fused one.
+pub(super) const PLAIN_THREADS: usize = 256;
+/// Points that one thread of the fused kernel holds.
+pub(super) const POINTS_PER_THREAD: usize = 16;
+
+const MAX_THREADS: usize = 1024;
+/// The table of segments, which is in static shared memory, rounded up.
+const STATIC_SHARED_BYTES: usize = 1024;
+
+macro_rules! kernel_files {
+    ($($file:literal),+) => {
+        concat!($("#line 1 \"", $file, "\"\n", include_str!(concat!("kernels/", $file))),+)
+    };
+}
+
+/// Which kernels serve a stream on a given GPU.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct KernelPlan {
+    pub(super) format: SampleFormat,
+    pub(super) settings: SpectrumSettings,
+    shared_limit: usize,
+}
+
+impl KernelPlan {
+    /// The plan for a GPU that gives a thread block up to `shared_limit` bytes.
+    pub fn new(format: SampleFormat, settings: SpectrumSettings, shared_limit: usize) -> Self {
+        Self { format, settings, shared_limit }
+    }
+
+    /// Whether one kernel does everything. Otherwise cuFFT runs between two of ours.
+    pub fn is_fused(&self) -> bool {
+        self.fused_threads() <= MAX_THREADS
+            && self.fused_shared_bytes() + STATIC_SHARED_BYTES <= self.shared_limit
+    }
+
+    /// Complex values in one transform. A real frame is transformed as half as many.
+    pub(super) fn points(&self) -> usize {
+        self.settings.fft.points() * self.format.datatype().components() / 2
+    }
+
+    /// Threads that share one frame.
+    pub(super) fn group(&self) -> usize {
+        self.points() / POINTS_PER_THREAD
+    }
+
+    pub(super) fn fused_threads(&self) -> usize {
+        self.group().max(128)
+    }
+
+    pub(super) fn fused_shared_bytes(&self) -> usize {
+        self.fused_threads() * (POINTS_PER_THREAD + 1) * size_of::<[f32; 2]>()
+    }
+
+    /// Copies of each spectrum in the results, so that atomics on few bins do not queue.
+    pub(super) fn copies(&self) -> usize {
+        (2048 / self.points()).max(1)
+    }
+
+    pub(super) fn bins(&self) -> usize {
+        bin_count(&self.format, &self.settings)
+    }
+
+    /// The code that stands for 1.
+    pub(super) fn full_scale(&self) -> f32 {
+        self.format.integer_layout().map_or(1.0, |_| (1u64 << (self.format.bits() - 1)) as f32)
+    }
+
+    /// CUDA source for the kernels. The window is a table, so all windows share it.
+    pub fn source(&self) -> String {
+        let datatype = self.format.datatype();
+        let layout = self.format.integer_layout();
+        let word_bits = datatype.encoding().bits() as usize;
+        // 512 resident threads may have 128 registers each; wide words need more than that.
+        let resident_threads = if word_bits <= 16 { 512 } else { 256 };
+        let integers = [
+            ("COMPLEX", datatype.is_complex().into()),
+            ("FLOAT", layout.is_none().into()),
+            ("BIG_ENDIAN_WORDS", datatype.is_big_endian().into()),
+            ("WORD_BITS", word_bits),
+            ("CODE_BITS", self.format.bits().min(32) as usize),
+            ("SHIFT", layout.map_or(0, |layout| layout.shift as usize)),
+            ("CHANNELS", self.format.channels()),
+            ("SAMPLE_BYTES", self.format.sample_bytes()),
+            ("FRAME", self.settings.fft.points()),
+            ("HOP", self.settings.hop()),
+            ("POINTS", self.points()),
+            ("BINS", self.bins()),
+            ("COPIES", self.copies()),
+            ("MAX_SEGMENTS", MAX_SEGMENTS),
+            ("PLAIN_THREADS", PLAIN_THREADS),
+            ("FUSED_THREADS", self.fused_threads()),
+            ("FUSED_BLOCKS", (resident_threads / self.fused_threads()).max(1)),
+        ];
+        let floats = [
+            ("FULL_SCALE", self.full_scale()),
+            ("HIGHEST_CODE", self.format.highest_value() * self.full_scale()),
+            ("LARGEST_FLOAT", SampleFormat::LARGEST_FLOAT),
+        ];
+        let mut source = format!("#define FLIP {}u\n", layout.map_or(0, |layout| layout.flip));
+        // Writing to a string cannot fail.
+        for (name, value) in integers {
+            let _ = writeln!(source, "#define {name} {value}");
+        }
+        for (name, value) in floats {
+            let _ = writeln!(source, "#define {name} {value:e}f");
+        }
+        source += kernel_files!("samples.cuh", "results.cuh", "edges.cuh", "complex.cuh");
+        source += match self.is_fused() {
+            true => kernel_files!("group_fft.cuh", "fused.cuh"),
+            false => kernel_files!("unfused.cuh"),
+        };
+        source
+    }
+}

@@ -1,0 +1,172 @@
+//! Chooses where the pool lives and where processing runs, and says which way it went and why.
+
+use rdaq_core::{
+    BackendChoice, GpuAccess, MemoryKind, Pool, PoolLayout, SampleFormat, SpectrumSettings,
+    keyword_enum,
+};
+use rdaq_dsp::Processor;
+
+use crate::EngineError;
+
+/// More threads than this only wait for memory.
+const MOST_THREADS: usize = 8;
+
+keyword_enum! {
+    /// Where processing runs.
+    pub enum BackendKind as "back end" {
+        /// On CPU threads.
+        Cpu = "cpu",
+        /// On the GPU.
+        Cuda = "cuda",
+    }
+}
+
+keyword_enum! {
+    /// How samples get from the pool to processing.
+    pub enum DataPath as "data path" {
+        /// No GPU is involved.
+        Host = "host",
+        /// The pool is in host memory and the GPU is across a bus.
+        Staged = "staged",
+        /// The pool is in the DRAM that an integrated GPU shares.
+        ZeroCopy = "zero-copy",
+        /// The pool is in the GPU's own memory.
+        GpuDirect = "gpudirect",
+    }
+}
+
+/// What the user asked for.
+#[derive(Debug, Clone, Copy)]
+pub struct ComputeRequest {
+    /// The samples.
+    pub format: SampleFormat,
+    /// The spectra.
+    pub spectrum: SpectrumSettings,
+    /// The pool's blocks.
+    pub layout: PoolLayout,
+    /// Processing's share of them.
+    pub quota: usize,
+    /// Where to process.
+    pub backend: BackendChoice,
+    /// CPU threads, if not one for each core.
+    pub threads: Option<usize>,
+    /// What the pool must be made of, if it matters.
+    pub memory: Option<MemoryKind>,
+    /// How the GPU reads it.
+    pub access: GpuAccess,
+}
+
+/// What the user got.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Placement {
+    /// Where processing runs.
+    pub backend: BackendKind,
+    /// How samples get there.
+    pub path: DataPath,
+    /// The GPU's name.
+    pub device: Option<String>,
+    /// Fallbacks taken and chances missed, in plain words.
+    pub notes: Vec<String>,
+}
+
+/// A pool and a processor that reads it.
+pub struct Compute {
+    /// The pool.
+    pub pool: Pool,
+    /// The processor.
+    pub processor: Processor,
+    /// Where they are.
+    pub placement: Placement,
+}
+
+impl Compute {
+    /// Allocates the pool and starts the back end.
+    pub fn new(request: &ComputeRequest) -> Result<Self, EngineError> {
+        let cuda_memory = request.memory.filter(|kind| *kind != MemoryKind::Host);
+        let pool = request.layout.total_bytes() as u64;
+        if let Some(available) = crate::memory_limit::available_bytes()
+            && pool > available
+            && request.memory != Some(MemoryKind::Device)
+        {
+            return Err(EngineError::PoolExceedsMemory { pool, available });
+        }
+        match (request.backend, cuda_memory) {
+            (BackendChoice::Cpu, Some(kind)) => Err(EngineError::MemoryNeedsCuda(kind)),
+            (BackendChoice::Cpu, None) => Self::on_cpu(request, None),
+            (BackendChoice::Cuda, _) | (_, Some(_)) => Self::on_gpu(request),
+            (BackendChoice::Auto, None) => Self::on_gpu(request).or_else(|error| {
+                Self::on_cpu(request, why_not_cuda(&error, rdaq_cuda::nvidia_gpu_present()))
+            }),
+        }
+    }
+
+    fn on_cpu(request: &ComputeRequest, note: Option<String>) -> Result<Self, EngineError> {
+        let ComputeRequest { format, spectrum, quota, .. } = *request;
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let threads = request.threads.unwrap_or(cores.min(MOST_THREADS));
+        let pool = Pool::on_host(request.layout)?;
+        let processor = Processor::on_cpu(format, spectrum, &pool, quota, threads)?;
+        let (backend, path, notes) = (BackendKind::Cpu, DataPath::Host, Vec::from_iter(note));
+        Ok(Self { pool, processor, placement: Placement { backend, path, device: None, notes } })
+    }
+
+    #[cfg(not(feature = "cuda"))]
+    fn on_gpu(_: &ComputeRequest) -> Result<Self, EngineError> {
+        Err(EngineError::BuiltWithoutCuda)
+    }
+
+    #[cfg(feature = "cuda")]
+    fn on_gpu(request: &ComputeRequest) -> Result<Self, EngineError> {
+        let ComputeRequest { format, spectrum, layout, quota, access, .. } = *request;
+        let gpu = rdaq_cuda::Gpu::open().map_err(rdaq_dsp::DspError::from)?;
+        let attributes = gpu.attributes();
+        let allocate = |kind| rdaq_cuda::pool_memory(&gpu, kind, layout.total_bytes());
+        let mut notes = Vec::new();
+        let memory = match request.memory {
+            Some(kind) => allocate(kind)?,
+            None if !attributes.can_register_host_memory => allocate(MemoryKind::Pinned)?,
+            // Our own pages outlive a CUDA fault and surely suit O_DIRECT, so they come first.
+            None => allocate(MemoryKind::Registered).or_else(|error| {
+                notes.push(format!("{error}; using cudaHostAlloc memory instead"));
+                allocate(MemoryKind::Pinned)
+            })?,
+        };
+        let pool = Pool::new(layout, memory)?;
+        let processor = Processor::on_gpu(format, spectrum, &pool, quota, &gpu, access)?;
+        let path = match pool.kind() {
+            MemoryKind::Device => DataPath::GpuDirect,
+            MemoryKind::Registered | MemoryKind::Pinned
+                if attributes.integrated && access != GpuAccess::Copy =>
+            {
+                DataPath::ZeroCopy
+            }
+            _ => DataPath::Staged,
+        };
+        let (backend, device) = (BackendKind::Cuda, Some(attributes.name.clone()));
+        Ok(Self { pool, processor, placement: Placement { backend, path, device, notes } })
+    }
+}
+
+/// What to tell somebody who left the choice to us and got the CPU.
+fn why_not_cuda(error: &EngineError, gpu_present: bool) -> Option<String> {
+    match error {
+        EngineError::BuiltWithoutCuda => gpu_present.then(|| {
+            "this machine has an NVIDIA GPU, but this build processes on the CPU; build with \
+             `--features cuda` to use the GPU"
+                .to_owned()
+        }),
+        _ => Some(format!("processing on the CPU, because {error}")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cpu_build_mentions_the_feature_only_beside_a_gpu() {
+        let note = why_not_cuda(&EngineError::BuiltWithoutCuda, true).unwrap();
+        assert!(note.contains("--features cuda"), "{note}");
+        assert_eq!(why_not_cuda(&EngineError::BuiltWithoutCuda, false), None);
+    }
+}

@@ -1,0 +1,181 @@
+//! The loop. It hands each block to every consumer that has room and turns each refusal into a
+//! gap, so no consumer can stall a source that cannot wait. In steady state it does not allocate,
+//! lock or log.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use rdaq_core::{Block, Gap, GapCause, Source, SourceEvent};
+use rdaq_dsp::{Finished, Integration, Processor};
+use rdaq_store::RecorderFeed;
+
+use crate::EngineError;
+
+/// How long to wait for the source while results are due, and while none is.
+const BUSY_PATIENCE: Duration = Duration::from_micros(250);
+const IDLE_PATIENCE: Duration = Duration::from_millis(10);
+
+/// Is told, on the loop's thread, what became of every sample: each one is either processed or in
+/// a gap caused by the card or by processing.
+pub trait Observer {
+    /// Where results are added.
+    fn sums(&mut self) -> &mut Integration;
+
+    /// These samples have just been added to [`Self::sums`].
+    fn processed(&mut self, run: Finished);
+
+    /// Somebody missed these samples.
+    fn gap(&mut self, gap: Gap);
+
+    /// The source delivered `block`.
+    fn block(&mut self, _block: &Block) {}
+
+    /// The loop is alive.
+    fn tick(&mut self) {}
+}
+
+/// A source and its consumers.
+pub struct Pipeline {
+    source: Box<dyn Source>,
+    processor: Processor,
+    recorder: Option<RecorderFeed>,
+    sample_limit: u64,
+    /// The blocks that processing has taken and not finished, as the gaps they would be.
+    in_flight: VecDeque<Gap>,
+}
+
+impl Pipeline {
+    /// A pipeline that runs until the source ends.
+    pub fn new(source: Box<dyn Source>, processor: Processor) -> Self {
+        let in_flight = VecDeque::with_capacity(processor.quota());
+        Self { source, processor, recorder: None, sample_limit: u64::MAX, in_flight }
+    }
+
+    /// Also feeds a recorder.
+    pub fn with_recorder(self, feed: RecorderFeed) -> Self {
+        Self { recorder: Some(feed), ..self }
+    }
+
+    /// Ends after exactly this much of the stream, gaps included.
+    pub fn with_sample_limit(self, sample_limit: u64) -> Self {
+        Self { sample_limit, ..self }
+    }
+
+    /// Runs to the end of the stream, which setting `stop` brings forward. Every sample that the
+    /// source produced has been accounted for when this returns, even with an error.
+    pub fn run(
+        mut self,
+        observer: &mut dyn Observer,
+        stop: &AtomicBool,
+    ) -> Result<(), EngineError> {
+        let acquired = self.acquire(observer, stop);
+        self.source.stop();
+        self.recorder = None;
+        let drained = match acquired {
+            Err(EngineError::Processing(_)) => Ok(()),
+            _ => self.drain(observer),
+        };
+        for abandoned in self.in_flight {
+            observer.gap(abandoned);
+        }
+        acquired.and(drained)
+    }
+
+    fn acquire(
+        &mut self,
+        observer: &mut dyn Observer,
+        stop: &AtomicBool,
+    ) -> Result<(), EngineError> {
+        let anchor = self.source.start()?;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.begin(anchor);
+        }
+        let (mut next, end) = (anchor.index, anchor.index.saturating_add(self.sample_limit));
+        let can_wait = self.source.can_wait();
+        while next < end {
+            observer.tick();
+            while self.collect(observer, Duration::ZERO)? {}
+            if stop.load(Ordering::Relaxed) {
+                self.source.stop();
+            } else if can_wait && self.wait_for_room(observer)? {
+                continue;
+            }
+            let patience = if self.in_flight.is_empty() { IDLE_PATIENCE } else { BUSY_PATIENCE };
+            match self.source.next(patience)? {
+                SourceEvent::Block(mut block) => {
+                    expect_index(next, block.start())?;
+                    block.truncate(usize::try_from(end - next).unwrap_or(usize::MAX));
+                    next = block.end();
+                    self.deliver(&block, observer);
+                }
+                SourceEvent::Gap(gap) => {
+                    expect_index(next, gap.start)?;
+                    let gap = Gap { samples: gap.samples.min(end - next), ..gap };
+                    next = gap.end();
+                    observer.gap(gap);
+                    if let Some(recorder) = &mut self.recorder {
+                        recorder.gap(gap);
+                    }
+                }
+                SourceEvent::Idle => {}
+                SourceEvent::End => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits a little if a consumer is full, and says whether it did.
+    fn wait_for_room(&mut self, observer: &mut dyn Observer) -> Result<bool, EngineError> {
+        if !self.processor.has_room() {
+            self.collect(observer, IDLE_PATIENCE)?;
+        } else if self.recorder.as_ref().is_some_and(|recorder| !recorder.has_room()) {
+            std::thread::sleep(BUSY_PATIENCE);
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    fn deliver(&mut self, block: &Block, observer: &mut dyn Observer) {
+        if let Some(missed) = self.recorder.as_mut().and_then(|recorder| recorder.offer(block)) {
+            observer.gap(missed);
+        }
+        let (start, samples) = (block.start(), block.samples() as u64);
+        let span = Gap { start, samples, cause: GapCause::Processing };
+        if self.processor.offer(block) {
+            self.in_flight.push_back(span);
+        } else {
+            observer.gap(span);
+        }
+        observer.block(block);
+    }
+
+    /// Moves processing along, and says whether a batch finished.
+    fn collect(
+        &mut self,
+        observer: &mut dyn Observer,
+        patience: Duration,
+    ) -> Result<bool, EngineError> {
+        let Some(run) = self.processor.advance(observer.sums(), patience)? else {
+            return Ok(false);
+        };
+        while self.in_flight.front().is_some_and(|block| block.start < run.start + run.samples) {
+            self.in_flight.pop_front();
+        }
+        observer.processed(run);
+        Ok(true)
+    }
+
+    fn drain(&mut self, observer: &mut dyn Observer) -> Result<(), EngineError> {
+        while !self.in_flight.is_empty() {
+            observer.tick();
+            self.collect(observer, IDLE_PATIENCE)?;
+        }
+        Ok(())
+    }
+}
+
+fn expect_index(expected: u64, found: u64) -> Result<(), EngineError> {
+    if found == expected { Ok(()) } else { Err(EngineError::BrokenStream { expected, found }) }
+}
