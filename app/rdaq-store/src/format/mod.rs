@@ -1,0 +1,8 @@
+//! What a recording is on disk. The sidecar is the truth; the metadata is derived from it, by the
+//! same code while recording, recovering and verifying.
+
+pub(crate) mod ledger;
+pub(crate) mod meta;
+pub(crate) mod names;
+pub(crate) mod scan;
+pub(crate) mod sidecar;

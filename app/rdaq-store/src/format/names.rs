@@ -1,0 +1,66 @@
+//! The files of one recording share a base name, which may itself contain dots.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+const META: &str = ".sigmf-meta";
+const DATA: &str = ".sigmf-data";
+const SIDECAR: &str = ".rdaq-sums";
+
+/// The paths of one recording.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Names {
+    base: PathBuf,
+}
+
+impl Names {
+    /// From the base name, or from any of the three lasting files.
+    pub(crate) fn of(path: &Path) -> Self {
+        let stripped = [META, DATA, SIDECAR].iter().find_map(|suffix| Self::strip(path, suffix));
+        stripped.unwrap_or_else(|| Self { base: path.to_owned() })
+    }
+
+    /// `None` unless `path` names a sidecar.
+    pub(crate) fn of_sidecar(path: &Path) -> Option<Self> {
+        Self::strip(path, SIDECAR)
+    }
+
+    fn strip(path: &Path, suffix: &str) -> Option<Self> {
+        let base = path.as_os_str().as_bytes().strip_suffix(suffix.as_bytes())?;
+        Some(Self { base: OsStr::from_bytes(base).into() })
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        let parent = self.base.parent().filter(|parent| !parent.as_os_str().is_empty());
+        parent.unwrap_or(Path::new("."))
+    }
+
+    pub(crate) fn meta(&self) -> PathBuf {
+        self.with(META)
+    }
+
+    pub(crate) fn data(&self) -> PathBuf {
+        self.with(DATA)
+    }
+
+    pub(crate) fn sidecar(&self) -> PathBuf {
+        self.with(SIDECAR)
+    }
+
+    /// Holds disk space while recording, then becomes the final metadata.
+    pub(crate) fn spare(&self) -> PathBuf {
+        self.with(".rdaq-spare")
+    }
+
+    /// The next metadata while it is being written.
+    pub(crate) fn draft(&self) -> PathBuf {
+        self.with(".rdaq-draft")
+    }
+
+    fn with(&self, suffix: &str) -> PathBuf {
+        let mut path = self.base.clone().into_os_string();
+        path.push(suffix);
+        path.into()
+    }
+}

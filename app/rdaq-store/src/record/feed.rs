@@ -1,0 +1,131 @@
+//! The acquisition thread's end of the recorder. Nothing here allocates, locks, logs or waits.
+//!
+//! Gaps take no room in the queue: they add up here and travel with the next block, so none is
+//! lost however long the disk stalls.
+
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Arc, OnceLock};
+use std::thread::{self, Thread};
+
+use crossbeam_queue::ArrayQueue;
+use rdaq_core::{Anchor, Block, Gap, GapCause, Lease, PoolLayout, Quota};
+
+use crate::format::sidecar::Missed;
+
+/// A block, and what was missed just before it.
+pub(super) struct Arrival {
+    pub(super) missed: Missed,
+    pub(super) lease: Lease,
+}
+
+/// What the feed and the intake thread share.
+pub(super) struct Gate {
+    pub(super) queue: ArrayQueue<Arrival>,
+    pub(super) anchor: OnceLock<Anchor>,
+    open: AtomicBool,
+    ended: AtomicBool,
+    /// Odd while the feed is inside a call.
+    calls: AtomicU64,
+    missed_by_card: AtomicU64,
+    missed_by_recorder: AtomicU64,
+}
+
+impl Gate {
+    pub(super) fn new(quota: &Quota) -> Self {
+        Self {
+            queue: ArrayQueue::new(quota.limit().clamp(1, PoolLayout::MAX_BLOCKS as usize)),
+            anchor: OnceLock::new(),
+            open: false.into(),
+            ended: false.into(),
+            calls: 0.into(),
+            missed_by_card: 0.into(),
+            missed_by_recorder: 0.into(),
+        }
+    }
+
+    pub(super) fn open(&self) {
+        self.open.store(true, SeqCst);
+    }
+
+    /// Once this returns the queue gets no more. Gives what was missed after its last block.
+    pub(super) fn close(&self) -> Missed {
+        self.open.store(false, SeqCst);
+        // A call that began before the store may not have seen it. Any later one does.
+        let calls = self.calls.load(SeqCst);
+        while calls % 2 == 1 && self.calls.load(SeqCst) == calls {
+            thread::yield_now();
+        }
+        self.take_missed()
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        self.ended.load(SeqCst)
+    }
+
+    fn if_open<T>(&self, call: impl FnOnce() -> T) -> Option<T> {
+        self.calls.fetch_add(1, SeqCst);
+        let result = self.open.load(SeqCst).then(call);
+        self.calls.fetch_add(1, SeqCst);
+        result
+    }
+
+    fn take_missed(&self) -> Missed {
+        let [card, recorder] =
+            [&self.missed_by_card, &self.missed_by_recorder].map(|count| count.swap(0, Relaxed));
+        Missed { card, recorder }
+    }
+}
+
+/// Hands the stream to the recorder. Dropping it ends the stream.
+pub struct RecorderFeed {
+    pub(super) gate: Arc<Gate>,
+    pub(super) quota: Quota,
+    pub(super) intake: Thread,
+}
+
+impl RecorderFeed {
+    /// Dates the stream. Call it once, before the first block.
+    pub fn begin(&mut self, anchor: Anchor) {
+        let _ = self.gate.anchor.set(anchor);
+    }
+
+    /// Offers the next block. Gives a gap if the recorder wanted it but is over its quota.
+    pub fn offer(&mut self, block: &Block) -> Option<Gap> {
+        let (gate, samples) = (&*self.gate, block.samples() as u64);
+        if samples == 0 {
+            return None;
+        }
+        let refusal = gate.if_open(|| {
+            let Some(lease) = self.quota.lease(block).filter(|_| !gate.queue.is_full()) else {
+                gate.missed_by_recorder.fetch_add(samples, Relaxed);
+                return Some(Gap { start: block.start(), samples, cause: GapCause::Recorder });
+            };
+            // Nobody else pushes, so the room is still there.
+            let _ = gate.queue.push(Arrival { missed: gate.take_missed(), lease });
+            self.intake.unpark();
+            None
+        });
+        refusal.flatten()
+    }
+
+    /// Passes on a gap of the source. Gaps of other causes are ignored: the recorder counts its
+    /// own, and misses nothing when another consumer does.
+    pub fn gap(&mut self, gap: Gap) {
+        if gap.cause == GapCause::Card {
+            self.gate.if_open(|| self.gate.missed_by_card.fetch_add(gap.samples, Relaxed));
+        }
+    }
+
+    /// Whether the next block would cause no gap.
+    pub fn has_room(&self) -> bool {
+        !self.gate.open.load(SeqCst) || self.quota.has_room()
+    }
+}
+
+impl Drop for RecorderFeed {
+    fn drop(&mut self) {
+        self.gate.ended.store(true, SeqCst);
+        self.intake.unpark();
+    }
+}

@@ -1,0 +1,121 @@
+//! The recorder's main thread: it obeys start and stop, and passes blocks to the session.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender};
+use std::thread;
+
+use nix::sys::signal::{SigSet, Signal};
+
+use super::feed::Gate;
+use super::folder::Folder;
+use super::session::{Plan, Session};
+use super::status::Board;
+use crate::StoreError;
+use crate::format::sidecar::Ending;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Order {
+    Start,
+    Stop,
+    Quit,
+}
+
+pub(super) struct Request {
+    pub(super) order: Order,
+    pub(super) reply: Sender<Result<(), StoreError>>,
+}
+
+pub(super) struct Intake {
+    plan: Plan,
+    folder: Folder,
+    gate: Arc<Gate>,
+    board: Board,
+    session: Option<Session>,
+}
+
+impl Intake {
+    pub(super) fn new(plan: Plan, dir: PathBuf, gate: Arc<Gate>, board: Board) -> Self {
+        Self { folder: Folder::new(plan.disk.clone(), dir), plan, gate, board, session: None }
+    }
+
+    pub(super) fn run(mut self, requests: &Receiver<Request>) {
+        // Past `ulimit -f` this signal would kill the process; blocked, the write gets EFBIG.
+        // The threads started from here inherit the mask.
+        let _ = SigSet::from(Signal::SIGXFSZ).thread_block();
+        while !self.gate.has_ended() {
+            let request = requests.try_recv().ok();
+            if self.session.as_ref().is_some_and(Session::has_failed) {
+                // The committer has raised the alarm.
+                let _ = self.stop(Ending::Fault);
+                // Waiting on a channel parks too, and may have used up a wake-up meant for us.
+                thread::current().unpark();
+            }
+            let Some(Request { order, reply }) = request else {
+                self.pass_on_a_block();
+                continue;
+            };
+            let _ = reply.send(match order {
+                Order::Start => self.start(),
+                Order::Stop => self.stop(Ending::Stop),
+                Order::Quit => self.stop(Ending::EndOfStream),
+            });
+            if order == Order::Quit {
+                return;
+            }
+        }
+        let _ = self.stop(Ending::EndOfStream);
+    }
+
+    fn pass_on_a_block(&mut self) {
+        let Some(session) = &mut self.session else { return thread::park() };
+        match self.gate.queue.pop() {
+            Some(arrival) => session.store(arrival, self.gate.anchor.get(), &mut self.folder),
+            None => session.flush_due().map_or_else(thread::park, thread::park_timeout),
+        }
+        session.tend();
+    }
+
+    fn start(&mut self) -> Result<(), StoreError> {
+        if self.session.is_some() {
+            return Ok(());
+        }
+        let started = self.folder.prepare().and_then(|method| {
+            let name = self.plan.describe(&method.name);
+            Ok((Session::start(self.plan.clone(), method, self.board.clone())?, name))
+        });
+        let (session, method) = started.inspect_err(|error| self.board.raise_alarm(error))?;
+        tracing::info!("recording to {}: {method}", self.folder.path().display());
+        self.session = Some(session);
+        self.gate.open();
+        let status = &mut self.board.lock().status;
+        (status.recording, status.method, status.alarm) = (true, Some(method), None);
+        Ok(())
+    }
+
+    fn stop(&mut self, ending: Ending) -> Result<(), StoreError> {
+        let Some(mut session) = self.session.take() else { return Ok(()) };
+        let missed = self.gate.close();
+        self.board.lock().status.recording = false;
+        while let Some(arrival) = self.gate.queue.pop() {
+            session.store(arrival, self.gate.anchor.get(), &mut self.folder);
+        }
+        session.end(missed, ending)
+    }
+}
+
+impl Drop for Intake {
+    /// After a panic the pool still gets its blocks back, and the status stays true.
+    fn drop(&mut self) {
+        if thread::panicking() {
+            let mut lost = self.gate.close().total();
+            while let Some(arrival) = self.gate.queue.pop() {
+                let samples = arrival.lease.samples() as u64;
+                self.board.report_unstored(arrival.lease.start(), samples);
+                lost += arrival.missed.total() + samples;
+            }
+            self.board.lock().status.lost += lost;
+            self.board.raise_alarm(&StoreError::Internal("its thread panicked".to_owned()));
+        }
+    }
+}

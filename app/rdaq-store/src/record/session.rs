@@ -1,0 +1,234 @@
+//! Decides which file each sample goes to. Files roll over between blocks, so that the next one
+//! can still be written straight from the pool; only a block too big for any file is split.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rdaq_core::{Anchor, Lease, PAGE_BYTES, Pool, RecordSettings, StreamInfo};
+
+use super::Tuning;
+use super::commit::{Committer, Step};
+use super::feed::Arrival;
+use super::folder::Folder;
+use super::packer::{Outlet, Packer};
+use super::recording::Recording;
+use super::status::Board;
+use crate::StoreError;
+use crate::format::sidecar::{Description, Ending, Missed};
+use crate::io::buffer::Shelf;
+use crate::io::disk::Disk;
+use crate::io::probe::Method;
+
+/// What every session of a run has in common.
+#[derive(Clone)]
+pub(super) struct Plan {
+    pub(super) disk: Disk,
+    pub(super) tuning: Tuning,
+    pub(super) info: StreamInfo,
+    /// Whole pages where that leaves any, so that padding never passes the user's limit.
+    pub(super) max_bytes: u64,
+    /// The most stream indices from a file's first sample to its last.
+    max_span: u64,
+    on_host: bool,
+}
+
+impl Plan {
+    pub(super) fn new(
+        disk: Disk,
+        tuning: Tuning,
+        settings: &RecordSettings,
+        info: StreamInfo,
+        pool: &Pool,
+    ) -> Result<Self, StoreError> {
+        let sample = info.format.storable().sample_bytes() as u64;
+        let limit = settings.max_file_bytes.unwrap_or(u64::MAX);
+        if limit < sample {
+            return Err(StoreError::Limit { limit, sample });
+        }
+        if pool.layout().sample_bytes() != info.format.sample_bytes() {
+            return Err(StoreError::Internal(format!("the pool does not hold {}", info.format)));
+        }
+        let page = PAGE_BYTES as u64;
+        let max_bytes = if limit < page { limit } else { limit - limit % page };
+        let max_span = settings.max_file_duration.map(|span| info.rate.samples_in(span).max(1));
+        let max_span = max_span.unwrap_or(u64::MAX);
+        Ok(Self { disk, tuning, info, max_bytes, max_span, on_host: pool.is_on_host() })
+    }
+
+    /// Adds to the name of a method why samples are copied on their way, if they are.
+    pub(super) fn describe(&self, method: &str) -> String {
+        let format = self.info.format;
+        let copied = if self.on_host { "" } else { ", copied from device memory" };
+        match format.storable() == format {
+            true => format!("{method}{copied}"),
+            false => format!("{method}{copied}, converted from {format}"),
+        }
+    }
+}
+
+/// The file being filled.
+struct Current {
+    packer: Packer,
+    /// Stream index of its first sample.
+    first: u64,
+    captures: usize,
+}
+
+pub(super) struct Session {
+    plan: Plan,
+    board: Board,
+    direct: bool,
+    outlet: Outlet,
+    current: Option<Current>,
+    /// Stream index just past the latest block.
+    next: Option<u64>,
+    /// Nothing more will be stored.
+    broken: bool,
+    bounce_reported: bool,
+}
+
+impl Session {
+    pub(super) fn start(plan: Plan, method: Method, board: Board) -> Result<Self, StoreError> {
+        let committer = Committer::spawn(board.clone(), plan.tuning.commit_every)?;
+        // One is being filled while the queue holds the others.
+        let shelf = Shelf::new(crate::QUEUE_DEPTH + 1, plan.tuning.staging_bytes);
+        let outlet = Outlet { writer: method.writer, committer, shelf };
+        let (direct, broken, bounce_reported) = (method.direct, false, false);
+        Ok(Self { plan, board, direct, outlet, current: None, next: None, broken, bounce_reported })
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.broken || self.outlet.committer.has_failed()
+    }
+
+    /// Every sample of the arrival ends up in exactly one step, stored or not.
+    pub(super) fn store(&mut self, arrival: Arrival, anchor: Option<&Anchor>, folder: &mut Folder) {
+        let Arrival { mut missed, lease } = arrival;
+        let lease = Arc::new(lease);
+        let mut index = lease.start();
+        let follows = self.next.replace(lease.end()).is_none_or(|next| {
+            let expected = next.saturating_add(missed.total());
+            // What the source skipped without saying so is its gap all the same.
+            missed.card += index.saturating_sub(expected);
+            index >= expected
+        });
+        if !self.has_failed() {
+            let stored = match anchor {
+                Some(anchor) if follows => {
+                    self.place(&lease, &mut index, &mut missed, *anchor, folder)
+                }
+                Some(_) => Err(StoreError::Internal(format!("the stream went back to {index}"))),
+                None => Err(StoreError::Internal("the stream has no start time".to_owned())),
+            };
+            if let Err(error) = stored {
+                self.close(Step::Fail(error));
+                self.broken = true;
+            }
+        }
+        if index < lease.end() {
+            // The last steps of the open file come first.
+            self.close(Step::Gap(missed));
+            self.outlet
+                .committer
+                .send(Step::Unstored { start: index, samples: lease.end() - index });
+        }
+    }
+
+    /// Moves `index` past what it stores, and empties `missed` once that is stated.
+    fn place(
+        &mut self,
+        lease: &Arc<Lease>,
+        index: &mut u64,
+        missed: &mut Missed,
+        anchor: Anchor,
+        folder: &mut Folder,
+    ) -> Result<(), StoreError> {
+        if let Some(current) = &mut self.current {
+            // A gap at a roll-over belongs to the earlier file.
+            current.captures += usize::from(missed.total() > 0);
+            current.packer.gap(std::mem::take(missed), &self.outlet);
+        }
+        while *index < lease.end() {
+            let current = match &mut self.current {
+                Some(current) => current,
+                None => {
+                    let opened = self.open(*index, missed, anchor, folder)?;
+                    self.current.insert(opened)
+                }
+            };
+            let by_time = current.first.saturating_add(self.plan.max_span).saturating_sub(*index);
+            let (room, ending) = match current.packer.room() {
+                _ if current.captures > self.plan.tuning.max_captures => (0, Ending::GapLimit),
+                by_size if by_size <= by_time => (by_size, Ending::SizeLimit),
+                _ => (by_time, Ending::TimeLimit),
+            };
+            let left = lease.end() - *index;
+            if room >= left || current.first == *index {
+                let end = *index + left.min(room);
+                current.packer.append(lease, index, end, &mut self.outlet)?;
+            }
+            if room < left {
+                self.close(Step::Close(ending));
+            }
+        }
+        Ok(())
+    }
+
+    fn open(
+        &mut self,
+        first: u64,
+        lead: &mut Missed,
+        anchor: Anchor,
+        folder: &mut Folder,
+    ) -> Result<Current, StoreError> {
+        let info = &self.plan.info;
+        let claim = folder.claim(anchor.time_of(first, info.rate))?;
+        let description = Description::new(info, anchor, first.saturating_sub(lead.total()));
+        let recording = Recording::new(claim, description);
+        let data = recording.data();
+        self.outlet.committer.send(Step::Open(Box::new(recording)));
+        if self.direct {
+            data.set_direct().map_err(StoreError::at("open", &data.path))?;
+        }
+        let mut packer = Packer::new(data, &self.plan);
+        packer.gap(std::mem::take(lead), &self.outlet);
+        Ok(Current { packer, first, captures: 1 })
+    }
+
+    /// Writes out the rest of the open file, if there is one, and then sends `last`.
+    fn close(&mut self, last: Step) {
+        if let Some(mut current) = self.current.take() {
+            current.packer.flush(&mut self.outlet);
+        }
+        self.outlet.committer.send(last);
+    }
+
+    /// How soon staged samples must be written, if there are any.
+    pub(super) fn flush_due(&self) -> Option<Duration> {
+        let waited = self.current.as_ref()?.packer.waiting_since()?.elapsed();
+        Some(self.plan.tuning.flush_after.saturating_sub(waited))
+    }
+
+    /// Does what is due whether or not blocks arrive.
+    pub(super) fn tend(&mut self) {
+        if self.flush_due() == Some(Duration::ZERO)
+            && let Some(current) = &mut self.current
+        {
+            current.packer.flush(&mut self.outlet);
+        }
+        if !self.bounce_reported && self.outlet.writer.is_bouncing() {
+            self.bounce_reported = true;
+            let note = ", bounce buffer (the kernel cannot write from this pool's memory)";
+            self.board.lock().status.method.get_or_insert_default().push_str(note);
+        }
+    }
+
+    /// Returns once the files are complete. `missed` came after the last block.
+    pub(super) fn end(mut self, missed: Missed, ending: Ending) -> Result<(), StoreError> {
+        self.close(Step::Gap(missed));
+        self.close(Step::Close(ending));
+        let outcome = self.outlet.committer.join();
+        self.tend();
+        outcome
+    }
+}
