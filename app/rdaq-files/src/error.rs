@@ -41,7 +41,10 @@ pub(crate) enum Problem {
     NoSamples,
     #[error("no samples have been committed yet; wait for the recorder, or run `rdaq recover`")]
     NothingCommitted,
-    #[error("this is {what}; {cure}, or, {READ_AS_RAW}")]
+    #[error(
+        "this is {what}; {cure} (if it is bare samples after all, give --format and --skip, or \
+         source.format and source.skip in a config)"
+    )]
     Foreign { what: &'static str, cure: &'static str },
     #[error("it is named like {0} but does not start like one; {READ_AS_RAW}")]
     Misnamed(&'static str),
@@ -77,7 +80,7 @@ pub(crate) enum Problem {
     NotSigmf,
     #[error("its metadata, {}, is missing; put that beside it", .0.display())]
     NothingToCheck(PathBuf),
-    #[error("not valid JSON: {0}; correct the metadata there")]
+    #[error("not valid JSON: {0}; correct it there (JSON has no comments or trailing commas)")]
     Json(serde_json::Error),
     /// The text names the field and the cure.
     #[error("{0}")]

@@ -14,7 +14,7 @@ use crate::error::{FileError, Problem, excerpt};
 use crate::input::Input;
 use crate::{Container, detect};
 
-/// Room for 250,000 captures of our own, each with its annotation.
+/// Over twice what 100,000 of our own captures take, each with its annotation.
 const MAX_METADATA_BYTES: u64 = 128 << 20;
 
 #[derive(Debug)]

@@ -139,8 +139,10 @@ fn is_point(value: Json<'_>) -> bool {
     let numbers = point.typed("coordinates", "", ignored, |list| {
         list.items("", 3).ok()??.into_iter().map(Json::number).collect::<Option<Vec<_>>>()
     });
+    let Some([east, north, ..]) = numbers.as_deref() else { return false };
     point.string("type", ignored).as_deref() == Some("Point")
-        && matches!(numbers.as_deref(), Some([east, north, ..]) if east.abs() <= 180.0 && north.abs() <= 90.0)
+        && east.abs() <= 180.0
+        && north.abs() <= 90.0
 }
 
 fn check_global(object: &Object<'_>, global: &Global, findings: &mut Findings) {
