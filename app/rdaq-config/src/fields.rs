@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
 use crate::error::{Place, Problem, excerpt};
-use crate::yaml::{Node, Value};
+use crate::yaml::{COMMA_IN_BRACES, Node, Value};
 
 /// A map of keys, perhaps empty or left out.
 pub(crate) struct Section<'a> {
@@ -51,7 +51,7 @@ impl<'a> Section<'a> {
             return Ok(());
         };
         let advice = if entry.key.starts_with(|c: char| c.is_ascii_digit()) {
-            "inside braces a comma ends the value, so write numbers without one".into()
+            COMMA_IN_BRACES.into()
         } else if entry.key.contains(':') {
             "put a space after the colon".into()
         } else if let Some(nearest) = nearest(entry.key, known) {

@@ -17,6 +17,10 @@ const MAX_NODES: usize = 10_000;
 const MAX_ALIASES: usize = 100;
 const MAX_EXPANDED_BYTES: usize = 1 << 20;
 
+/// The cure for a key made of digits, which is the tail of a number such as `{rate: 1,000}`.
+pub(crate) const COMMA_IN_BRACES: &str =
+    "inside braces a comma ends the value, so write numbers without one";
+
 #[derive(Debug)]
 pub(crate) struct Node {
     pub(crate) place: Option<Place>,
@@ -94,7 +98,9 @@ fn explain(error: &Error, text: &str) -> Problem {
     let message = match error.original_error() {
         Error::DuplicateMappingKey { key, .. } => {
             let key = excerpt(key.as_deref().unwrap_or_default());
-            return Problem::new(place, &key, "duplicate key; keep only one of the two");
+            let numeric = key.starts_with(|c: char| c.is_ascii_digit());
+            let cure = if numeric { COMMA_IN_BRACES } else { "keep only one of the two" };
+            return Problem::new(place, &key, format!("duplicate key; {cure}"));
         }
         Error::Budget { breach: BudgetBreach::Depth { .. }, .. } => too_deep,
         Error::Budget {
@@ -107,6 +113,10 @@ fn explain(error: &Error, text: &str) -> Problem {
         }
         _ if line.chars().take_while(|c| c.is_whitespace()).any(|c| c == '\t') => {
             "this line is indented with a tab, which YAML forbids; indent with spaces".into()
+        }
+        _ if line.starts_with("```") => "this is a Markdown code fence; remove the line".into(),
+        _ if line.contains(": [") && line.contains("]:") => {
+            "YAML reads an IPv6 address as a list; put it in quotes, as in \"[::1]:8080\"".into()
         }
         other => {
             let reason = UserMessageFormatter.format_message(other);

@@ -47,6 +47,9 @@ fn a_refusal_names_the_place_the_field_and_the_cure() {
         ("pool:\n  size: 1\n  size: 2", "3:3: size", "duplicate"),
         ("pool:\n\tsize: 1", "2:", "indent with spaces"),
         ("pool: {size: 1\n", "", "brackets"),
+        ("source: {rate: 1,000,000}", "1:", "comma"),
+        ("http:\n  listen: [::1]:80", "2:", "in quotes"),
+        ("```yaml\npool:", "1:1", "code fence"),
         ("pool:\n---\nrecord:", "", "second YAML document"),
         ("pool:\n  \u{1b}", "2:3", "U+001B"),
     ];
