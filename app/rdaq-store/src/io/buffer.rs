@@ -107,3 +107,33 @@ impl Shelf {
         Ok(Buffer { pages, home })
     }
 }
+
+/// Memory that, like a GPU's, can only be copied to and from.
+#[cfg(test)]
+pub(crate) struct RemoteMemory(pub(crate) std::sync::Mutex<Vec<u8>>);
+
+#[cfg(test)]
+// SAFETY: it gives out no address.
+unsafe impl rdaq_core::PoolMemory for RemoteMemory {
+    fn kind(&self) -> rdaq_core::MemoryKind {
+        rdaq_core::MemoryKind::Device
+    }
+
+    fn bytes(&self) -> usize {
+        self.0.lock().unwrap().len()
+    }
+
+    fn host_address(&self) -> Option<std::ptr::NonNull<u8>> {
+        None
+    }
+
+    fn upload(&self, offset: usize, bytes: &[u8]) -> Result<(), MemoryError> {
+        self.0.lock().unwrap()[offset..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    fn download(&self, offset: usize, bytes: &mut [u8]) -> Result<(), MemoryError> {
+        bytes.copy_from_slice(&self.0.lock().unwrap()[offset..][..bytes.len()]);
+        Ok(())
+    }
+}
