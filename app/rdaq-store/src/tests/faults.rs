@@ -76,7 +76,7 @@ fn short_and_interrupted_writes_are_completed() {
         let mut rig = Setup::on(disk(move |call, path| match call {
             Call::Ring | Call::Direct if call == refused => Err(Errno::EPERM.into()),
             _ if !is_data_write(call, path) => Ok(if most == 1000 { 100 } else { most }),
-            _ if calls.fetch_add(1, SeqCst) % 3 == 0 => Err(Errno::EINTR.into()),
+            _ if calls.fetch_add(1, SeqCst).is_multiple_of(3) => Err(Errno::EINTR.into()),
             _ => Ok(most),
         }))
         .start();

@@ -100,7 +100,7 @@ fn read(meta_path: PathBuf, format: SampleFormat) -> Stored {
 
     let verdict = crate::verify(&meta_path, &mut |_, _| {}).unwrap();
     assert!(verdict.ok && verdict.samples == data.len() as u64 / size, "{verdict}");
-    assert!(verdict.warnings.is_empty() || global["rdaq:state"] == "interrupted", "{verdict}");
+    assert_eq!(verdict.warnings.is_empty(), global["rdaq:state"] == "complete", "{verdict}");
     Stored { meta_path, global, data, runs, gaps, span }
 }
 

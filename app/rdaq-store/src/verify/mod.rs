@@ -85,8 +85,7 @@ fn check_ours(
         let fault = "is missing, so the samples cannot be checked".to_owned();
         return Err(StoreError::Sidecar { path, fault });
     }
-    let state = meta.and_then(Meta::state);
-    let is_unfinished = state == Some("recording");
+    let is_unfinished = meta.and_then(Meta::state) == Some("recording");
     if is_unfinished {
         let lock = File::open(&path).map(|file| file.try_lock_shared());
         report.faults.push(match lock {
@@ -95,8 +94,6 @@ fn check_ours(
             }
             _ => format!("it was interrupted; run `rdaq recover {}`", names.folder().display()),
         });
-    } else if state == Some("interrupted") {
-        report.warnings.push("it was interrupted, and holds what was committed by then".into());
     }
     let mut scan = Scan::new(&path)?;
     report.samples = scan.samples;
