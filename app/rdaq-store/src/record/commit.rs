@@ -231,11 +231,12 @@ impl Committer {
                 self.board.lock().status.recordings.retain(|listed| *listed != meta);
             }
         }
-        self.post_totals();
-        self.board.lock().status.lost += lost;
+        // Before the totals, so that whoever sees the loss can already take its gaps.
         for (start, samples) in unstored.into_iter().chain(self.unstored.drain(..)) {
             self.board.report_unstored(start, samples);
         }
+        self.post_totals();
+        self.board.lock().status.lost += lost;
     }
 }
 
