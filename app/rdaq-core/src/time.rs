@@ -28,6 +28,11 @@ impl Rate {
         Ok(Self { numerator: numerator / common, denominator: denominator / common })
     }
 
+    /// A whole number of samples per second; 0 is taken as 1.
+    pub fn whole(hz: u32) -> Self {
+        Self { numerator: hz.max(1).into(), denominator: 1 }
+    }
+
     /// The shortest decimal that reads as `hz`, so that 12001.132 means exactly that.
     pub fn from_hz(hz: f64) -> Result<Self, RateError> {
         let text = Self::checked(hz)?.to_string();

@@ -31,7 +31,7 @@ pub enum Encoding {
 
 impl Encoding {
     /// Stored width.
-    pub fn bits(self) -> u32 {
+    pub const fn bits(self) -> u32 {
         match self {
             Self::I8 | Self::U8 => 8,
             Self::Packed12 => 12,
@@ -88,7 +88,7 @@ impl Datatype {
     }
 
     /// How each component is stored.
-    pub fn encoding(self) -> Encoding {
+    pub const fn encoding(self) -> Encoding {
         self.encoding
     }
 

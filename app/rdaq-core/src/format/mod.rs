@@ -86,8 +86,12 @@ impl SampleFormat {
         if !(1..=Self::MAX_CHANNELS as u64).contains(&channels) {
             return Err(FormatError::Channels(channels));
         }
-        let bits = datatype.encoding().bits() as u8;
-        Ok(Self { datatype, channels: channels as u8, bits, align: Align::Left })
+        Ok(Self { channels: channels as u8, ..Self::single(datatype) })
+    }
+
+    /// One channel that uses the whole of each word.
+    pub const fn single(datatype: Datatype) -> Self {
+        Self { datatype, channels: 1, bits: datatype.encoding().bits() as u8, align: Align::Left }
     }
 
     /// The same words, of which only `bits` carry the sample. The other bits are ignored.

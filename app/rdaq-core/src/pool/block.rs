@@ -166,6 +166,11 @@ impl Block {
         self.samples * self.slot.pool.layout.sample_bytes()
     }
 
+    /// The same samples at another place in the stream.
+    pub fn starting_at(self, start: u64) -> Self {
+        Self { start, ..self }
+    }
+
     /// Keeps at most the first `samples`.
     pub fn truncate(&mut self, samples: usize) {
         self.samples = self.samples.min(samples);

@@ -1,7 +1,9 @@
 //! The CPU back end. Each batch goes to the next worker thread in turn, with a copy of its carry,
 //! so workers share nothing and the acquisition thread does no arithmetic.
 
+mod aligned;
 mod levels;
+mod prefetch;
 mod transform;
 mod welch;
 mod worker;

@@ -7,13 +7,14 @@ use num_complex::Complex32;
 use realfft::{RealFftPlanner, RealToComplex};
 use rustfft::{Fft, FftPlanner};
 
+use super::aligned::Aligned;
 use crate::ChannelSums;
 use crate::integration::larger;
 
 pub(super) struct Transform {
     plan: Plan,
-    bins: Vec<Complex32>,
-    scratch: Vec<Complex32>,
+    bins: Aligned<Complex32>,
+    scratch: Aligned<Complex32>,
 }
 
 enum Plan {
@@ -23,15 +24,16 @@ enum Plan {
 
 impl Transform {
     pub(super) fn new(complex: bool, points: usize) -> Self {
-        if complex {
+        let (plan, bins, scratch) = if complex {
             let fft = FftPlanner::new().plan_fft_forward(points);
-            let scratch = vec![Complex32::ZERO; fft.get_outofplace_scratch_len()];
-            Self { plan: Plan::Complex(fft), bins: vec![Complex32::ZERO; points], scratch }
+            let scratch = fft.get_outofplace_scratch_len();
+            (Plan::Complex(fft), points, scratch)
         } else {
             let fft = RealFftPlanner::new().plan_fft_forward(points);
-            let (bins, scratch) = (fft.make_output_vec(), fft.make_scratch_vec());
-            Self { plan: Plan::Real(fft), bins, scratch }
-        }
+            let (bins, scratch) = (fft.complex_len(), fft.get_scratch_len());
+            (Plan::Real(fft), bins, scratch)
+        };
+        Self { plan, bins: Aligned::zeros(bins), scratch: Aligned::zeros(scratch) }
     }
 
     /// Uses `frame` as scratch space.

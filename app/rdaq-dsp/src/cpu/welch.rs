@@ -6,21 +6,25 @@ use std::ops::Range;
 use multiversion::multiversion;
 use rdaq_core::{SampleFormat, SpectrumSettings};
 
+use super::aligned::Aligned;
 use super::levels::{measure, zero_invalid};
+use super::prefetch::prefetch;
 use super::transform::Transform;
 use crate::processor::Batch;
 use crate::{Integration, window_weights};
 
 const CHUNK_SAMPLES: usize = 1024;
+/// How far ahead of the first reading of a chunk it is prefetched.
+const CHUNKS_AHEAD: usize = 3;
 
 pub(super) struct Welch {
     format: SampleFormat,
     /// One weight for each component of a frame.
-    window: Vec<f32>,
+    window: Aligned<f32>,
     /// The frame being built for each channel.
-    frames: Vec<Vec<f32>>,
-    interleaved: Vec<f32>,
-    one_channel: Vec<f32>,
+    frames: Vec<Aligned<f32>>,
+    interleaved: Aligned<f32>,
+    one_channel: Aligned<f32>,
     transform: Transform,
 }
 
@@ -39,10 +43,10 @@ impl Welch {
         let window: Vec<_> = weights.flat_map(|it| std::iter::repeat_n(it as f32, width)).collect();
         Self {
             format,
-            frames: vec![vec![0.0; window.len()]; format.channels()],
-            window,
-            interleaved: vec![0.0; CHUNK_SAMPLES * format.sample_components()],
-            one_channel: vec![0.0; CHUNK_SAMPLES * width],
+            frames: (0..format.channels()).map(|_| Aligned::zeros(window.len())).collect(),
+            window: Aligned::holding(&window),
+            interleaved: Aligned::zeros(CHUNK_SAMPLES * format.sample_components()),
+            one_channel: Aligned::zeros(CHUNK_SAMPLES * width),
             transform: Transform::new(format.is_complex(), settings.fft.points()),
         }
     }
@@ -80,7 +84,11 @@ impl Welch {
             while range.start < range.end.min(piece_end) {
                 let count = (range.end.min(piece_end) - range.start).min(CHUNK_SAMPLES);
                 let offset = (range.start - piece_start) * sample_bytes;
-                self.read_chunk(&bytes[offset..][..count * sample_bytes], range.start, uses, sums);
+                let (chunk, later) = bytes[offset..].split_at(count * sample_bytes);
+                if uses.levels {
+                    prefetch(later.chunks(chunk.len()).nth(CHUNKS_AHEAD).unwrap_or_default());
+                }
+                self.read_chunk(chunk, range.start, uses, sums);
                 range.start += count;
             }
             if range.is_empty() {

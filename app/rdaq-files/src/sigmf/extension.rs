@@ -28,7 +28,8 @@ pub(super) struct OwnFields {
     pub(super) modelled: bool,
     /// While a recording is unfinished, what lies past this many samples may be only zeros.
     pub(super) committed_samples: Option<u64>,
-    /// Stream index at which the recording's span ends.
+    /// Stream indices at which the recording's span starts and ends.
+    pub(super) start_index: Option<u64>,
     pub(super) end_index: Option<u64>,
 }
 
@@ -86,6 +87,7 @@ impl OwnFields {
             bits: global.count("rdaq:bits", faults),
             modelled: global.flag("rdaq:modelled", faults) == Some(true),
             committed_samples,
+            start_index: global.count("rdaq:start_index", faults),
             end_index: global.count("rdaq:end_index", faults),
         }
     }

@@ -78,6 +78,7 @@ impl Layout {
             }
             _ => {}
         }
+        layout.begin_at(global.own.start_index);
         layout.finish(global.own.end_index, findings);
         layout
     }
@@ -137,6 +138,16 @@ impl Layout {
             _ if lost == 0 => {}
             Some(Extent::Lost { samples }) => *samples += lost,
             _ => self.extents.push(Extent::Lost { samples: lost }),
+        }
+    }
+
+    /// A span that starts before the first sample starts with a gap.
+    fn begin_at(&mut self, stated_start: Option<u64>) {
+        if let (Some(start), Some(first)) = (stated_start, self.first_index)
+            && start < first
+        {
+            self.extents.insert(0, Extent::Lost { samples: first - start });
+            self.first_index = Some(start);
         }
     }
 

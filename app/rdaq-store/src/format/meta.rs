@@ -47,20 +47,20 @@ pub(crate) struct Capture {
 pub(crate) struct Annotation {
     #[serde(rename = "core:sample_start")]
     sample_start: u64,
-    #[serde(rename = "core:sample_count")]
-    sample_count: u64,
+    #[serde(rename = "core:sample_count", skip_serializing_if = "Option::is_none")]
+    sample_count: Option<u64>,
     #[serde(rename = "core:label")]
     label: String,
     #[serde(rename = "core:comment")]
     comment: String,
-    #[serde(rename = "rdaq:gap_start")]
-    gap_start: u64,
-    #[serde(rename = "rdaq:gap_samples")]
-    gap_samples: u64,
-    #[serde(rename = "rdaq:cause")]
-    cause: String,
-    #[serde(rename = "rdaq:recorder_samples")]
-    recorder_samples: u64,
+    #[serde(rename = "rdaq:gap_start", skip_serializing_if = "Option::is_none")]
+    gap_start: Option<u64>,
+    #[serde(rename = "rdaq:gap_samples", skip_serializing_if = "Option::is_none")]
+    gap_samples: Option<u64>,
+    #[serde(rename = "rdaq:cause", skip_serializing_if = "Option::is_none")]
+    cause: Option<String>,
+    #[serde(rename = "rdaq:recorder_samples", skip_serializing_if = "Option::is_none")]
+    recorder_samples: Option<u64>,
 }
 
 impl Annotation {
@@ -73,14 +73,22 @@ impl Annotation {
         Self {
             sample_start: hole.at,
             // The gap lies between two samples of the file, so it covers none.
-            sample_count: 0,
+            sample_count: Some(0),
             label: GAP_LABEL.to_owned(),
             comment: format!("{} samples lost: {why}", hole.missed.total()),
-            gap_start: hole.start,
-            gap_samples: hole.missed.total(),
-            cause: cause.to_owned(),
-            recorder_samples: hole.missed.recorder,
+            gap_start: Some(hole.start),
+            gap_samples: Some(hole.missed.total()),
+            cause: Some(cause.to_owned()),
+            recorder_samples: Some(hole.missed.recorder),
         }
+    }
+
+    /// Tells readers that know nothing of our extension where the true samples end.
+    fn unfinished(committed: u64) -> Self {
+        let comment = "This recording is unfinished. From here on the data file may hold reserved \
+                       space instead of samples; `rdaq recover` trims it.";
+        let (label, comment) = ("not samples".to_owned(), comment.to_owned());
+        Self { sample_start: committed, label, comment, ..Self::default() }
     }
 }
 
@@ -107,6 +115,7 @@ impl Meta {
             }
             Some(ending) => ("complete", ("rdaq:ended_by", json!(ending))),
         };
+        let unfinished = ledger.ending.is_none().then(|| Annotation::unfinished(ledger.samples));
         let global = [
             ("core:datatype", json!(about.datatype)),
             ("core:sample_rate", json!(clock.map(|(_, rate)| rate.hz()))),
@@ -129,7 +138,7 @@ impl Meta {
         Self {
             global: global.into_iter().map(|(key, value)| (key.to_owned(), value)).collect(),
             captures: captures.collect(),
-            annotations: ledger.holes.iter().map(Annotation::of).collect(),
+            annotations: ledger.holes.iter().map(Annotation::of).chain(unfinished).collect(),
         }
     }
 
@@ -175,7 +184,8 @@ impl Meta {
 
     /// Each stated gap: its place in the file, its start, its length and its cause.
     pub(crate) fn gaps(&self) -> impl Iterator<Item = (u64, u64, u64, &str)> {
-        let gaps = self.annotations.iter().filter(|it| it.gap_samples > 0);
-        gaps.map(|it| (it.sample_start, it.gap_start, it.gap_samples, it.cause.as_str()))
+        self.annotations.iter().filter_map(|it| {
+            Some((it.sample_start, it.gap_start?, it.gap_samples?, it.cause.as_deref()?))
+        })
     }
 }

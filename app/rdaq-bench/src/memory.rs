@@ -1,0 +1,70 @@
+//! Resident memory of a real `rdaq run` on the CPU back end, watched from outside.
+
+use std::fs::File;
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use rdaq_core::units::seconds;
+
+use crate::machine::process_bytes;
+use crate::{Failure, Figures, Options};
+
+const MIB: f64 = (1 << 20) as f64;
+const POOL_MIB: f64 = 512.0;
+const ALLOWANCE_MIB: f64 = 100.0;
+/// Growth that still counts as flat.
+const FLAT_MIB: f64 = 1.0;
+const READINGS: u32 = 100;
+const CONFIG: &str = "source: {kind: model, rate: 50 MS/s}\n\
+                      spectrum: {overlap: 0}\n\
+                      pool: {size: 512 MiB}\n";
+
+pub(crate) fn measure(options: &Options) -> Result<Figures, Failure> {
+    let scratch = tempfile::tempdir()?;
+    let (config, report) = (scratch.path().join("soak.yaml"), scratch.path().join("status.json"));
+    std::fs::write(&config, CONFIG)?;
+    let mut child = Command::new(&options.program)
+        .args(["run".as_ref(), config.as_os_str()])
+        .args(["--json", "--backend", "cpu", "--listen", "127.0.0.1:0", "--duration"])
+        .arg(options.soak.as_secs_f64().to_string())
+        .stdout(File::create(&report)?)
+        .stderr(Stdio::null())
+        .spawn()?;
+    let (started, mut readings) = (Instant::now(), Vec::new());
+    while child.try_wait()?.is_none() {
+        let resident = process_bytes(child.id(), "status", "VmRSS").map(|it| it as f64 / MIB);
+        // The run starts later than we do, so it is still whole until our clock has run out.
+        readings.extend(resident.filter(|_| started.elapsed() < options.soak));
+        std::thread::sleep(options.soak / READINGS);
+    }
+
+    let status: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(report)?).unwrap_or_default();
+    let count = |key: &str| status[key].as_u64().unwrap_or(0);
+    if status["state"] != "stopped" || count("processed") == 0 {
+        return Err(Failure::Wrong(format!("the run did not finish: {status}")));
+    }
+    // The first fifth is start-up.
+    let settled = &readings[readings.len() / 5..];
+    let (Some(first), Some(last)) = (settled.first(), settled.last()) else {
+        return Err(Failure::NotRun("the soak was too short for a reading".to_owned()));
+    };
+    let peak = readings.iter().copied().fold(0.0, f64::max);
+    let (growth, limit) = (last - first, POOL_MIB + ALLOWANCE_MIB);
+    Ok(Figures {
+        measure: format!(
+            "peak resident memory over {}, CPU back end, the model at 50 MS/s ({} samples lost); it \
+             grew by {growth:.2} MiB after start-up",
+            seconds(options.soak.as_secs_f64()),
+            count("lost"),
+        ),
+        against: format!("the pool + {ALLOWANCE_MIB} MiB"),
+        unit: "MiB",
+        ours: peak,
+        baseline: limit,
+        ratio: peak / limit,
+        ratio_range: [first / limit, peak / limit],
+        target: format!("under 1x, and growing by less than {FLAT_MIB} MiB"),
+        met: peak < limit && growth < FLAT_MIB,
+    })
+}

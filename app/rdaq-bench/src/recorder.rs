@@ -1,0 +1,131 @@
+//! The recorder against fio on the same disk, with the same page size and queue depth. Each
+//! writes a new file and syncs it; ours also checksums, commits and writes metadata.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rdaq_core::{Anchor, Pool, Quota, RecordMode, RecordSettings, Timestamp, units};
+use rdaq_store::{QUEUE_DEPTH, Recorder};
+
+use crate::machine::process_bytes;
+use crate::outcome::Rounds;
+use crate::workload::{HandOver, layout, prefill, stream_info};
+use crate::{Failure, Figures, Options};
+
+const BLOCK_BYTES: u64 = 1 << 20;
+const POOL_BLOCKS: u64 = 64;
+
+pub(crate) fn measure(options: &Options) -> Result<Figures, Failure> {
+    let scratch = || tempfile::Builder::new().prefix("rdaq-bench-").tempdir_in(&options.dir);
+    let laps = options.record_bytes.div_ceil(BLOCK_BYTES * POOL_BLOCKS).max(1);
+    let bytes = laps * POOL_BLOCKS * BLOCK_BYTES;
+
+    // Where fio cannot get huge pages, we go without them too.
+    let huge = fio(scratch()?.path(), bytes)?.had_huge_pages;
+    let set_small_pages =
+        |small| nix::sys::prctl::set_thp_disable(small).map_err(std::io::Error::from);
+    set_small_pages(!huge)?;
+    let pool = Pool::on_host(layout(BLOCK_BYTES, BLOCK_BYTES * POOL_BLOCKS)?);
+    set_small_pages(false)?;
+    let pool = pool?;
+
+    let mut method = String::new();
+    let rounds = Rounds::run(options.rounds, || {
+        let baseline = fio(scratch()?.path(), bytes)?.bytes_per_second;
+        let time;
+        (time, method) = record(scratch()?.path(), &pool, laps)?;
+        Ok([bytes as f64 / time.as_secs_f64() / 1e9, baseline / 1e9])
+    })?;
+    let (size, pages) = (units::bytes(bytes), if huge { "huge" } else { "4 KiB" });
+    Ok(rounds.figures(
+        format!("recorder, {size} with checksums ({method}; pool filled beforehand)"),
+        format!(
+            "fio, io_uring and O_DIRECT, 1 MiB writes, depth {QUEUE_DEPTH}; {pages} pages for both"
+        ),
+        "GB/s",
+        0.85,
+    ))
+}
+
+/// Records `laps` of the pool, checks the files, and gives the time and the recorder's method.
+fn record(dir: &Path, pool: &Pool, laps: u64) -> Result<(Duration, String), Failure> {
+    let samples = prefill(pool)?;
+    let (dir, mode) = (dir.to_owned(), RecordMode::Continuous);
+    let settings = RecordSettings { dir, mode, max_file_bytes: None, max_file_duration: None };
+    let quota = Quota::new(POOL_BLOCKS as usize);
+    let (recorder, mut feed) = Recorder::spawn(&settings, stream_info(), pool, quota.clone())?;
+    // Holding every block keeps their order fixed, whatever order the writes finish in.
+    let mut source = HandOver::new(pool);
+    let blocks: Vec<_> = std::iter::from_fn(|| source.block()).collect();
+
+    let (started, mut index) = (Instant::now(), 0);
+    feed.begin(Anchor { index, time: Timestamp::now() });
+    for block in (0..laps).flat_map(|_| &blocks) {
+        while !feed.has_room() {
+            std::thread::sleep(Duration::from_millis(1));
+        }
+        let block = block.clone().starting_at(index);
+        index = block.end();
+        feed.offer(&block);
+    }
+    drop(feed);
+    let status = recorder.finish();
+    let time = started.elapsed();
+
+    let wrong = |what: &str| Err(Failure::Wrong(status.alarm.clone().unwrap_or(what.to_owned())));
+    let [recording] = &status.recordings[..] else { return wrong("not one recording") };
+    if status.recorded != index || !rdaq_store::verify(recording, &mut |_, _| {})?.ok {
+        return wrong("the recording is short or does not verify");
+    }
+    let (mut data, mut lap) =
+        (File::open(recording.with_extension("sigmf-data"))?, samples.clone());
+    for _ in 0..laps {
+        data.read_exact(&mut lap)?;
+        if lap != samples {
+            return wrong("the recorded samples differ from the pool's");
+        }
+    }
+    Ok((time, status.method.unwrap_or_default()))
+}
+
+struct FioRun {
+    bytes_per_second: f64,
+    had_huge_pages: bool,
+}
+
+fn fio(dir: &Path, bytes: u64) -> Result<FioRun, Failure> {
+    let mut child = Command::new("fio")
+        .args(["--name=baseline", "--thread", "--ioengine=io_uring", "--direct=1", "--rw=write"])
+        .args(["--bs=1M", "--end_fsync=1", "--iomem_align=2097152", "--output-format=json"])
+        .args([format!("--iodepth={QUEUE_DEPTH}"), format!("--size={bytes}")])
+        // Makes malloc ask for transparent huge pages, from glibc 2.35 on.
+        .env("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
+        .current_dir(dir)
+        .stdout(File::create(dir.join("report.json"))?)
+        .stderr(Stdio::piped())
+        .spawn()
+        .map_err(|error| Failure::NotRun(format!("cannot start fio ({error}); install it")))?;
+    let mut huge_bytes = 0;
+    while child.try_wait()?.is_none() {
+        if huge_bytes < QUEUE_DEPTH as u64 * BLOCK_BYTES / 2 {
+            huge_bytes = process_bytes(child.id(), "smaps_rollup", "AnonHugePages").unwrap_or(0);
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let output = child.wait_with_output()?;
+    let report = serde_json::from_slice(&std::fs::read(dir.join("report.json"))?);
+    let report: serde_json::Value = report.unwrap_or_default();
+    match report["jobs"][0]["write"]["bw_bytes"].as_f64() {
+        Some(bytes_per_second) if output.status.success() => {
+            let had_huge_pages = huge_bytes >= QUEUE_DEPTH as u64 * BLOCK_BYTES / 2;
+            Ok(FioRun { bytes_per_second, had_huge_pages })
+        }
+        _ => {
+            let complaint = String::from_utf8_lossy(&output.stderr);
+            Err(Failure::NotRun(format!("fio failed: {}", complaint.trim())))
+        }
+    }
+}

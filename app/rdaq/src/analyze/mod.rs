@@ -1,0 +1,126 @@
+//! `rdaq analyze`: a file through the same pipeline as a live stream, with a source that waits.
+
+mod collector;
+mod csv;
+mod result;
+mod waterfall;
+
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+
+use rdaq_config::{Config, SourceConfig};
+use rdaq_core::{Budget, PoolError, PoolLayout};
+use rdaq_dsp::SpectrumScale;
+use rdaq_engine::{Compute, Pipeline, Replay, ReplayOptions};
+use rdaq_files::{FileInfo, Overrides, Reader};
+
+use self::collector::Collector;
+use self::result::Analysis;
+use self::waterfall::Waterfall;
+use crate::cli::{AnalyzeOptions, SampleOptions};
+use crate::failure::Failure;
+use crate::source::{self, compute_request};
+use crate::{Report, console};
+
+/// Two for each of the most threads that we use, and one being read.
+const MOST_BLOCKS: u64 = 17;
+
+pub(crate) fn analyze(options: &AnalyzeOptions) -> Result<Report, Failure> {
+    let mut config = options.config.as_deref().map(Config::load).transpose()?.unwrap_or_default();
+    let spectrum = &mut config.spectrum;
+    spectrum.fft = options.fft.unwrap_or(spectrum.fft);
+    spectrum.window = options.window.unwrap_or(spectrum.window);
+    spectrum.overlap = options.overlap.unwrap_or(spectrum.overlap);
+
+    let reader = Reader::open(&options.file, &overrides(&options.samples, &config))?;
+    let file = reader.info().clone();
+    check_outputs(options)?;
+    let in_config = |error: String| {
+        let path = options.config.as_ref().unwrap_or(&options.file);
+        Failure::bad_input(format!("{}: {error}", path.display()))
+    };
+    let pool = pool_for(&file, &config).map_err(|error| in_config(error.to_string()))?;
+    let scale = SpectrumScale::new(&file.format, file.rate, &config.spectrum);
+    let waterfall = options.plot.as_ref().map(|_| Waterfall::new(&file, &config.spectrum, scale));
+    let replay = ReplayOptions {
+        block_samples: waterfall.as_ref().map(Waterfall::row_samples),
+        ..ReplayOptions::default()
+    };
+    let mut collector = Collector::new(&file, &config, waterfall).map_err(in_config)?;
+
+    let Compute { pool, mut processor, placement } =
+        Compute::new(&compute_request(&config, file.format, pool, options.backend))?;
+    if options.plot.is_some() {
+        processor = processor.without_batching();
+    }
+    let pipeline = Pipeline::new(Box::new(Replay::new(reader, pool, replay)), processor);
+    pipeline.run(&mut collector, &AtomicBool::new(false))?;
+    let (collected, waterfall) = collector.finish()?;
+
+    let analysis =
+        Analysis::new(&options.file, &file, config.spectrum, &scale, placement, collected);
+    analysis.notes.iter().for_each(|note| console::say("note", note));
+    if let Some(path) = &options.csv {
+        csv::write(path, &analysis).map_err(|error| {
+            Failure::bad_input(format!("--csv {}: {error}; choose another path", path.display()))
+        })?;
+    }
+    if let (Some(path), Some(waterfall)) = (&options.plot, waterfall) {
+        rdaq_plot::write(path, &waterfall.into_figure(&analysis)).map_err(Failure::bad_input)?;
+    }
+    Report::new(&analysis, analysis.summary(), true)
+}
+
+/// The flags, and behind them what a replay config says of its file.
+fn overrides(flags: &SampleOptions, config: &Config) -> Overrides {
+    let base = match &config.source {
+        Some(SourceConfig::Replay(replay)) => source::overrides(replay),
+        _ => Overrides::default(),
+    };
+    Overrides {
+        format: flags.format.or(base.format),
+        rate: flags.rate.or(base.rate),
+        center_hz: flags.center.or(base.center_hz),
+        channels: flags.channels.or(base.channels),
+        bits: flags.bits.or(base.bits),
+        align: flags.align.or(base.align),
+        skip_bytes: flags.skip.or(base.skip_bytes),
+    }
+}
+
+/// As little of the configured pool as keeps processing busy.
+fn pool_for(file: &FileInfo, config: &Config) -> Result<(PoolLayout, Budget), PoolError> {
+    let granule = PoolLayout::smallest_block(&file.format);
+    let file_bytes = file.samples.saturating_mul(file.format.sample_bytes() as u64);
+    let block =
+        config.pool.block_bytes.min(file_bytes.max(1).div_ceil(granule).saturating_mul(granule));
+    let size = config.pool.size_bytes.min(block.saturating_mul(MOST_BLOCKS));
+    let layout = PoolLayout::new(&file.format, block, size)?;
+    Ok((layout, Budget::offline(&layout)?))
+}
+
+/// Refuses before the work, not after it, and never writes over a recording.
+fn check_outputs(options: &AnalyzeOptions) -> Result<(), Failure> {
+    let same = |a: &Path, b: &Path| {
+        a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+    };
+    let outputs = [("--csv", &options.csv, &options.plot), ("--plot", &options.plot, &None)];
+    for (flag, path, other_output) in outputs {
+        let Some(path) = path else { continue };
+        let mut in_use = [&options.file].into_iter().chain(&options.config).chain(other_output);
+        let is_sigmf = path.extension().is_some_and(|it| it.to_string_lossy().starts_with("sigmf"));
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+        let problem = if is_sigmf || in_use.any(|used| same(path, used)) {
+            "that would overwrite a recording, or another file of this command"
+        } else if path.is_dir() {
+            "that is a folder"
+        } else if folder.is_some_and(|folder| !folder.is_dir()) {
+            "its folder does not exist"
+        } else {
+            continue;
+        };
+        let path = path.display();
+        return Err(Failure::bad_input(format!("{flag} {path}: {problem}; choose another path")));
+    }
+    options.plot.as_deref().map_or(Ok(()), rdaq_plot::check_path).map_err(Failure::bad_input)
+}

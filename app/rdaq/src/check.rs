@@ -1,0 +1,74 @@
+//! `rdaq check`: the config as rdaq understands it, and how its pool is shared out.
+
+use std::path::Path;
+
+use rdaq_config::Config;
+use rdaq_core::units::{bytes, seconds};
+use rdaq_core::{Datatype, SampleFormat};
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+use crate::source::{OpenSource, live_pool};
+use crate::{Report, console};
+
+pub(crate) fn check(path: &Path) -> Result<Report, Failure> {
+    let config = Config::load(path)?;
+    let source =
+        config.source.as_ref().map(|it| OpenSource::open(it, &config, path)).transpose()?;
+    source.iter().flat_map(|source| &source.notes).for_each(|note| console::say("note", note));
+    let (layout, budget) = match &source {
+        Some(source) => (source.layout, source.budget),
+        None => live_pool(&config, &SampleFormat::single(Datatype::CI16_LE))
+            .map_err(|error| Failure::bad_input(format!("{}: {error}", path.display())))?,
+    };
+
+    let mut json = config.to_json();
+    let mut lines = vec![format!("{} is valid.\n", path.display())];
+    lines.extend(
+        json.as_object().into_iter().flatten().map(|(key, it)| format!("{key}: {}", inline(it))),
+    );
+    lines.push(format!(
+        "\nPool budget: {} blocks of {}, each holding {} samples",
+        layout.blocks(),
+        bytes(layout.block_bytes() as u64),
+        console::grouped(layout.block_samples() as u64),
+    ));
+    let shares = [
+        ("source", budget.source),
+        ("processing", budget.processing),
+        ("recorder", budget.recorder),
+    ];
+    for (who, blocks) in shares {
+        let samples = (blocks * layout.block_samples()) as u64;
+        let span = source.as_ref().map(|source| source.info.rate.duration_of(samples));
+        let stall = span.map(|it| format!(", enough for a stall of {}", seconds(it.as_secs_f64())));
+        lines.push(format!("  {who:<11}{blocks:>6} blocks{}", stall.unwrap_or_default()));
+    }
+    json["budget"] = json!({
+        "blocks": layout.blocks(),
+        "block_bytes": layout.block_bytes(),
+        "payload_bytes": layout.payload_bytes(),
+        "block_samples": layout.block_samples(),
+        "source": budget.source,
+        "processing": budget.processing,
+        "recorder": budget.recorder,
+    });
+    Report::new(json, lines.join("\n"), true)
+}
+
+/// A value on one line, in YAML's flow style.
+fn inline(value: &Value) -> String {
+    let is_plain = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c));
+    match value {
+        Value::Object(map) => {
+            let pairs: Vec<_> =
+                map.iter().map(|(key, it)| format!("{key}: {}", inline(it))).collect();
+            format!("{{{}}}", pairs.join(", "))
+        }
+        Value::Array(items) => {
+            format!("[{}]", items.iter().map(inline).collect::<Vec<_>>().join(", "))
+        }
+        Value::String(text) if is_plain(text) => text.clone(),
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,162 @@
+//! The command line. Values take the same spellings as in a config.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::builder::RangedU64ValueParser;
+use clap::{Args, Parser, Subcommand};
+use rdaq_bench::Benchmark;
+use rdaq_config::{Listen, quantity};
+use rdaq_core::{Align, BackendChoice, Datatype, FftSize, Overlap, Rate, Window};
+
+const EXAMPLES: &str = "\
+Examples:
+  rdaq demo                                  the model, live at http://127.0.0.1:8080
+  rdaq run roof.yaml --duration 10min        acquire and record
+  rdaq analyze pass.sigmf-meta --plot p.png  levels, spectrum and waterfall of a file
+
+Exit status: 0 done; 1 a check failed or a run ended in a fault; 2 bad usage, config or file.";
+
+const ANALYZE_EXAMPLES: &str = "\
+Examples:
+  rdaq analyze pass.sigmf-meta --fft 8192 --window flattop --csv spectrum.csv
+  rdaq analyze radio.cu8 --rate 2.4MS/s --center 433.92MHz --plot radio.png
+  rdaq analyze scan.dada --format ri8 --channels 2 --rate 800e6 --skip 4096 --json";
+
+/// Acquires, processes and records samples, and accounts for every one.
+#[derive(Debug, Parser)]
+#[command(name = "rdaq", version, after_help = EXAMPLES, max_term_width = 100)]
+pub(crate) struct Cli {
+    /// Print one JSON document on standard output instead of a summary
+    #[arg(long, global = true, display_order = 100)]
+    pub(crate) json: bool,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Acquire from the built-in signal model and serve the live page
+    Demo(RunOptions),
+    /// Acquire as a config says, until stopped
+    Run {
+        /// A YAML config with a `source` section
+        config: PathBuf,
+        #[command(flatten)]
+        options: RunOptions,
+    },
+    /// Run a SigMF, WAV or raw file through the same pipeline, at full speed
+    #[command(after_help = ANALYZE_EXAMPLES)]
+    Analyze(AnalyzeOptions),
+    /// Validate a config and print it resolved, with its pool budget; touches no hardware
+    Check {
+        /// A YAML config
+        config: PathBuf,
+    },
+    /// Check a recording's metadata and checksums, and name any damaged range
+    Verify {
+        /// Either file of a SigMF pair, or an archive
+        recording: PathBuf,
+    },
+    /// Finish recordings that a crash or a power cut interrupted
+    Recover {
+        /// The folder of recordings
+        dir: PathBuf,
+    },
+    /// Measure this machine, each figure beside its baseline
+    Bench(BenchOptions),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct RunOptions {
+    /// Stop after this much of the stream, such as 5s or 1h30m [default: at Ctrl-C or SIGTERM]
+    #[arg(long, value_name = "TIME", value_parser = time_span)]
+    pub(crate) duration: Option<Duration>,
+    /// Where to serve the page and API, or `off` [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDR")]
+    pub(crate) listen: Option<Listen>,
+    /// Where to process: auto, cpu or cuda [default: auto]
+    #[arg(long)]
+    pub(crate) backend: Option<BackendChoice>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct AnalyzeOptions {
+    /// The recording
+    pub(crate) file: PathBuf,
+    /// Take spectrum, trigger, pool and processing settings from a config; flags override it
+    #[arg(long, value_name = "PATH")]
+    pub(crate) config: Option<PathBuf>,
+    /// Where to process: auto, cpu or cuda [default: auto]
+    #[arg(long)]
+    pub(crate) backend: Option<BackendChoice>,
+    /// Points in each transform: a power of two from 64 to 65536 [default: 4096]
+    #[arg(long, value_name = "POINTS", value_parser = quantity::fft)]
+    pub(crate) fft: Option<FftSize>,
+    /// rect, hann, blackman-harris or flattop [default: hann]
+    #[arg(long)]
+    pub(crate) window: Option<Window>,
+    /// The part of each frame that the next one shares: 0, 0.5 or 0.75 [default: 0.5]
+    #[arg(long, value_name = "PART", value_parser = quantity::overlap)]
+    pub(crate) overlap: Option<Overlap>,
+    /// Write the spectra as CSV
+    #[arg(long, value_name = "PATH")]
+    pub(crate) csv: Option<PathBuf>,
+    /// Draw the spectrum and waterfall as a PNG
+    #[arg(long, value_name = "PATH")]
+    pub(crate) plot: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) samples: SampleOptions,
+}
+
+#[derive(Debug, Args)]
+#[command(allow_negative_numbers = true, next_help_heading = "What a file does not say itself")]
+pub(crate) struct SampleOptions {
+    /// A SigMF datatype such as ci16_le, cu8 or rf32_le, or packed ci12_msb or ci12_lsb
+    #[arg(long)]
+    pub(crate) format: Option<Datatype>,
+    /// Samples per second, such as 2.4MS/s or 125e6
+    #[arg(long, value_parser = quantity::rate)]
+    pub(crate) rate: Option<Rate>,
+    /// The centre frequency, such as 1.42GHz
+    #[arg(long, alias = "centre", value_name = "FREQUENCY", value_parser = quantity::frequency)]
+    pub(crate) center: Option<f64>,
+    /// Interleaved channels, 1 to 8; 2 reads a stereo WAV as two real channels, not as I and Q
+    #[arg(long, value_name = "COUNT", value_parser = quantity::count)]
+    pub(crate) channels: Option<u64>,
+    /// The converter's bits, where they fill only part of each word
+    #[arg(long, value_name = "COUNT", value_parser = quantity::count)]
+    pub(crate) bits: Option<u64>,
+    /// Where those bits sit: left or right [default: left]
+    #[arg(long, value_name = "SIDE")]
+    pub(crate) align: Option<Align>,
+    /// Bytes of header before the samples of a raw file
+    #[arg(long, value_name = "BYTES", value_parser = quantity::size)]
+    pub(crate) skip: Option<u64>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct BenchOptions {
+    /// Run only these: cuda-spectrum, pipeline, cpu-spectrum, recorder, memory
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub(crate) only: Vec<Benchmark>,
+    /// Turns that each side gets
+    #[arg(long, default_value_t = 7, value_parser = RangedU64ValueParser::<usize>::new().range(1..=1000))]
+    pub(crate) rounds: usize,
+    /// A folder on the disk to measure; nothing is left in it
+    #[arg(long, value_name = "PATH", default_value = ".")]
+    pub(crate) dir: PathBuf,
+    /// How much the recorder and fio write in each round
+    #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = quantity::size)]
+    pub(crate) record: u64,
+    /// How long to watch resident memory
+    #[arg(long, value_name = "TIME", default_value = "15s", value_parser = time_span)]
+    pub(crate) soak: Duration,
+}
+
+fn time_span(text: &str) -> Result<Duration, String> {
+    match quantity::duration(text) {
+        Ok(span) if span.is_zero() => Err("give a time above zero, such as 5s".to_owned()),
+        parsed => parsed.map_err(|error| error.to_string()),
+    }
+}
