@@ -1,5 +1,5 @@
 //! Whatever the source does, each sample ends up processed or in exactly one gap.
-#![allow(clippy::unwrap_used)]
+#![allow(unsafe_code, clippy::unwrap_used)]
 
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
@@ -8,8 +8,9 @@ use std::time::Duration;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use rdaq_core::{
-    Anchor, Datatype, Gap, GapCause, MemoryError, Pool, PoolLayout, Rate, SampleFormat, Source,
-    SourceError, SourceEvent, SourceKind, SpectrumSettings, StreamInfo, Timestamp,
+    Anchor, Datatype, Gap, GapCause, HostPages, MemoryError, MemoryKind, Pool, PoolLayout,
+    PoolMemory, Rate, SampleFormat, Source, SourceError, SourceEvent, SourceKind, SpectrumSettings,
+    StreamInfo, Timestamp,
 };
 use rdaq_dsp::{Finished, Integration, Processor};
 use rdaq_engine::{EngineError, Observer, Pipeline};
@@ -71,6 +72,25 @@ impl Source for Scripted {
     fn stop(&mut self) {}
 }
 
+/// Host pages that kill the processing thread that touches them.
+struct Poisoned(HostPages);
+
+// SAFETY: it gives the addresses of the pages inside it, or none.
+unsafe impl PoolMemory for Poisoned {
+    fn kind(&self) -> MemoryKind {
+        self.0.kind()
+    }
+
+    fn bytes(&self) -> usize {
+        self.0.bytes()
+    }
+
+    fn host_address(&self) -> Option<std::ptr::NonNull<u8>> {
+        assert_ne!(std::thread::current().name(), Some("rdaq-dsp"), "a planted failure");
+        self.0.host_address()
+    }
+}
+
 /// Every run of samples reported, with who missed it if anybody did.
 struct Ledger(Integration, Vec<(u64, u64, Option<GapCause>)>);
 
@@ -104,26 +124,38 @@ impl Ledger {
     }
 }
 
-fn run(
-    steps: &[Step],
-    quota: usize,
-    can_wait: bool,
-    limit: u64,
-) -> (Ledger, Result<(), EngineError>) {
-    let layout = PoolLayout::new(&FORMAT, 64 << 10, (quota as u64 + 1) << 16).unwrap();
-    let (pool, settings) = (Pool::on_host(layout).unwrap(), SpectrumSettings::default());
-    let processor = Processor::on_cpu(FORMAT, settings, &pool, quota, 2).unwrap();
-    let source = Scripted {
-        pool: pool.clone(),
-        steps: steps.iter().copied().collect(),
-        index: FIRST,
-        can_wait,
-    };
+type Outcome = (Ledger, Result<(), EngineError>);
+
+fn layout(quota: usize) -> PoolLayout {
+    PoolLayout::new(&FORMAT, 64 << 10, (quota as u64 + 1) << 16).unwrap()
+}
+
+fn run_in(pool: &Pool, steps: &[Step], can_wait: bool, limit: u64) -> Outcome {
+    let (quota, settings) = (pool.layout().blocks() - 1, SpectrumSettings::default());
+    let processor = Processor::on_cpu(FORMAT, settings, pool, quota, 2).unwrap();
+    let steps = steps.iter().copied().collect();
+    let source = Scripted { pool: pool.clone(), steps, index: FIRST, can_wait };
     let mut ledger = Ledger(Integration::new(&FORMAT, &settings), Vec::new());
     let pipeline = Pipeline::new(Box::new(source), processor).with_sample_limit(limit);
     let outcome = pipeline.run(&mut ledger, &AtomicBool::new(false));
-    assert_eq!(pool.free_blocks(), quota + 1);
     (ledger, outcome)
+}
+
+fn run(steps: &[Step], quota: usize, can_wait: bool, limit: u64) -> Outcome {
+    let pool = Pool::on_host(layout(quota)).unwrap();
+    let outcome = run_in(&pool, steps, can_wait, limit);
+    assert_eq!(pool.free_blocks(), quota + 1);
+    outcome
+}
+
+#[test]
+fn what_was_in_flight_when_processing_died_becomes_a_gap() {
+    let memory = Poisoned(HostPages::new(layout(3).total_bytes()).unwrap());
+    let pool = Pool::new(layout(3), Box::new(memory)).unwrap();
+    let (mut ledger, outcome) = run_in(&pool, &[Step::Block(5000); 9], true, u64::MAX);
+    assert!(matches!(outcome, Err(EngineError::Processing(_))));
+    let lost = ledger.samples(Some(GapCause::Processing));
+    assert!(lost >= 5000 && ledger.end() == FIRST + lost);
 }
 
 #[test]

@@ -15,6 +15,12 @@ pub(crate) fn say(label: &str, message: impl Display) {
     let _ = writeln!(std::io::stderr(), "{label}: {}", printable(&message.to_string()));
 }
 
+/// Sends what the libraries log to standard error too.
+pub(crate) fn show_library_logs() {
+    let logs = tracing_subscriber::fmt().without_time().with_target(false);
+    logs.log_internal_errors(false).with_writer(std::io::stderr).init();
+}
+
 /// `text` without the control characters by which a file name could drive the terminal.
 pub(crate) fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{FFFD}")

@@ -36,6 +36,7 @@ impl Report {
 }
 
 fn main() -> ExitCode {
+    console::show_library_logs();
     let (json, outcome) = match Cli::try_parse() {
         Ok(cli) => (cli.json, dispatch(cli.command)),
         Err(usage) if usage.use_stderr() && std::env::args_os().any(|arg| arg == "--json") => {

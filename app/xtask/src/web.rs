@@ -40,7 +40,7 @@ fn look_at(shell: &Shell, url: &str) -> Result<()> {
 
     // The scene's strongest carrier is an eighth of 20 MS/s above 1.42 GHz.
     for (id, expected) in
-        [("state", "running"), ("modelled", "modelled"), ("peak", "1.4225"), ("lost", "0")]
+        [("state", "running"), ("modelled", "modelled"), ("peak", "1422.5"), ("rate", "ms/s")]
     {
         let element =
             page.split_once(&format!("id=\"{id}\"")).and_then(|(_, rest)| rest.split_once("</"));

@@ -182,6 +182,15 @@ const OWN: &str =
     r#", "core:extensions": [{"name": "rdaq", "version": "1.0.0", "optional": true}]"#;
 
 #[test]
+fn a_span_that_starts_before_the_first_sample_starts_with_a_gap() {
+    let capture = r#"{"core:sample_start": 0, "core:global_index": 1500,
+                      "core:datetime": "2020-01-01T00:00:01Z"}"#;
+    let (info, runs) = read_ten(meta(&format!(r#"{OWN}, "rdaq:start_index": 500"#), capture));
+    assert_eq!(runs, [Run::Gap(500, 1000), run(1500, 0..10)]);
+    assert_eq!(info.start_time.unwrap().to_string(), "2020-01-01T00:00:00Z");
+}
+
+#[test]
 fn our_extension_gives_what_core_sigmf_cannot() {
     let fields = r#", "rdaq:rate": [1000, 3], "rdaq:bits": 14, "rdaq:modelled": true,
                     "rdaq:state": "complete", "rdaq:end_index": 25"#;
