@@ -48,15 +48,14 @@ def counter_values(source: dict[str, Any], first: int, count: int) -> NDArray[An
     width = {"ci16_le": 4, "ru8": 1, "ci12_msb": 3}[source["format"]] * source.get("channels", 1)
     raw = np.frombuffer(counter_bytes(first * width, count * width), np.uint8)
     if source["format"] == "ru8":
-        return (raw.astype(np.float64) - 128) / 128
-    if source["format"] == "ci12_msb":
+        codes, bits = raw.astype(int) ^ 128, 8
+    elif source["format"] == "ci12_msb":
         a, b, c = raw.reshape(-1, 3).astype(int).T
-        codes = np.stack([a << 4 | b >> 4, (b & 15) << 8 | c], axis=1).ravel()
-    elif source.get("bits") == 12:
-        codes = raw.view("<u2").astype(int) & 0xFFF
+        codes, bits = np.stack([a << 4 | b >> 4, (b & 15) << 8 | c], axis=1).ravel(), 12
     else:
-        return raw.view("<i2") / 32768
-    values: NDArray[Any] = ((codes ^ 2048) - 2048) / 2048
+        codes, bits = raw.view("<u2").astype(int), source.get("bits", 16)
+    scale = 2 ** (bits - 1)
+    values: NDArray[Any] = ((codes % (2 * scale) ^ scale) - scale) / scale
     return values
 
 

@@ -22,7 +22,7 @@ use xshell::Shell;
 enum Task {
     /// rustfmt, clippy with and without CUDA, and the linters and type checkers of the scripts
     Lint,
-    /// Check that everything builds on the oldest supported Rust, and for aarch64
+    /// Check everything on the oldest supported Rust and for aarch64; test the arithmetic there
     Portable,
     /// Compile the CUDA kernels for Xavier and Orin with NVRTC 11; needs no GPU
     Kernels,

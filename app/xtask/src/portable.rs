@@ -26,5 +26,12 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     for variant in variants {
         cmd!(shell, "{toolchain}/cargo check --locked --workspace {variant...}").run()?;
     }
-    Ok(())
+
+    // The arithmetic has code of its own for NEON, so run that too.
+    let emulator = "qemu-aarch64-static -L /usr/aarch64-linux-gnu";
+    shell.set_var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER", "aarch64-linux-gnu-gcc");
+    shell.set_var("CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER", emulator);
+    let packages = ["--package=rdaq-core", "--package=rdaq-dsp", "--package=rdaq-model"];
+    Ok(cmd!(shell, "{toolchain}/cargo test --locked --tests --target {AARCH64} {packages...}")
+        .run()?)
 }

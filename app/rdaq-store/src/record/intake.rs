@@ -85,7 +85,6 @@ impl Intake {
             Ok((Session::start(self.plan.clone(), method, self.board.clone())?, name))
         });
         let (session, method) = started.inspect_err(|error| self.board.raise_alarm(error))?;
-        tracing::info!("recording to {}: {method}", self.folder.path().display());
         self.session = Some(session);
         self.gate.open();
         let status = &mut self.board.lock().status;

@@ -53,7 +53,6 @@ impl Board {
             status.recording = false;
             status.alarm = Some(error.to_string());
         }
-        tracing::error!("not recording: {error}");
     }
 
     pub(super) fn list(&self, meta: PathBuf) {
