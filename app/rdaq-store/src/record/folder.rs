@@ -34,10 +34,6 @@ impl Folder {
         Self { disk, dir, mount: None, latest: Default::default() }
     }
 
-    pub(super) fn path(&self) -> &Path {
-        &self.dir
-    }
-
     /// Creates the folder if need be, and finds how to write in it.
     pub(super) fn prepare(&mut self) -> Result<Method, StoreError> {
         self.check_mount()?;

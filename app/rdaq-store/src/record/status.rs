@@ -48,11 +48,9 @@ impl Board {
     }
 
     pub(super) fn raise_alarm(&self, error: &StoreError) {
-        {
-            let status = &mut self.lock().status;
-            status.recording = false;
-            status.alarm = Some(error.to_string());
-        }
+        let status = &mut self.lock().status;
+        status.recording = false;
+        status.alarm = Some(error.to_string());
     }
 
     pub(super) fn list(&self, meta: PathBuf) {
