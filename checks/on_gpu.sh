@@ -18,7 +18,8 @@ recordings() {
 
 sanitize() {
     for tool in memcheck racecheck initcheck synccheck; do
-        compute-sanitizer --tool "$tool" --error-exitcode 1 ./test-gpu every_route || return
+        compute-sanitizer --tool "$tool" --error-exitcode 1 ./test-gpu every_route | tee sanitizer.log &&
+            grep -q ' 1 passed' sanitizer.log || return
     done
 }
 

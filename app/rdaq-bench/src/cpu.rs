@@ -18,6 +18,7 @@ pub(crate) fn spectrum(options: &Options) -> Result<Figures, Failure> {
     let bytes = prefill(&pool)?;
     let samples = (bytes.len() / FORMAT.sample_bytes()) as f64;
     let rounds = Rounds::run(options.rounds, || {
+        options.check_interrupted()?;
         let started = cpu_time();
         let expected = rustfft_loop::spectrum(&bytes);
         let baseline = samples / (cpu_time() - started).as_secs_f64();

@@ -15,6 +15,8 @@ mod rustfft_loop;
 mod workload;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 pub use machine::Machine;
@@ -49,6 +51,14 @@ pub struct Options {
     pub soak: Duration,
     /// The `rdaq` program whose memory is watched.
     pub program: PathBuf,
+    /// Once set, benchmarks end at their next round and remove their files.
+    pub interrupted: Arc<AtomicBool>,
+}
+
+impl Options {
+    fn check_interrupted(&self) -> Result<(), Failure> {
+        if self.interrupted.load(Ordering::Relaxed) { Err(Failure::Interrupted) } else { Ok(()) }
+    }
 }
 
 /// Why a benchmark gave no figure.
@@ -57,6 +67,8 @@ enum Failure {
     /// This machine or this build cannot run it.
     #[error("{0}")]
     NotRun(String),
+    #[error("interrupted")]
+    Interrupted,
     /// It ran and its output was wrong.
     #[error("wrong output: {0}")]
     Wrong(String),
@@ -79,7 +91,7 @@ enum Failure {
 impl Benchmark {
     /// Runs it.
     pub fn run(self, options: &Options) -> Outcome {
-        let figures = match self {
+        let figures = options.check_interrupted().and_then(|()| match self {
             #[cfg(feature = "cuda")]
             Self::CudaSpectrum => gpu::spectrum(options),
             #[cfg(feature = "cuda")]
@@ -91,8 +103,8 @@ impl Benchmark {
             Self::CpuSpectrum => cpu::spectrum(options),
             Self::Recorder => recorder::measure(options),
             Self::Memory => memory::measure(options),
-        };
-        match figures {
+        });
+        match options.check_interrupted().and(figures) {
             Ok(figures) => Outcome::Measured(figures),
             Err(Failure::NotRun(reason)) => Outcome::NotRun { reason },
             Err(failure) => Outcome::Failed { reason: failure.to_string() },

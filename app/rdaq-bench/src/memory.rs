@@ -1,8 +1,11 @@
 //! Resident memory of a real `rdaq run` on the CPU back end, watched from outside.
 
 use std::fs::File;
-use std::process::{Command, Stdio};
-use std::time::Instant;
+use std::io::{Read, Write};
+use std::net::TcpStream;
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
 
 use rdaq_core::units::seconds;
 
@@ -14,7 +17,7 @@ const POOL_MIB: f64 = 512.0;
 const ALLOWANCE_MIB: f64 = 100.0;
 /// Growth that still counts as flat.
 const FLAT_MIB: f64 = 1.0;
-const READINGS: u32 = 100;
+const POLL_EVERY: Duration = Duration::from_millis(100);
 const CONFIG: &str = "source: {kind: model, rate: 50 MS/s}\n\
                       spectrum: {overlap: 0}\n\
                       pool: {size: 512 MiB}\n";
@@ -22,29 +25,34 @@ const CONFIG: &str = "source: {kind: model, rate: 50 MS/s}\n\
 pub(crate) fn measure(options: &Options) -> Result<Figures, Failure> {
     let scratch = tempfile::tempdir()?;
     let (config, report) = (scratch.path().join("soak.yaml"), scratch.path().join("status.json"));
+    let log = scratch.path().join("log");
     std::fs::write(&config, CONFIG)?;
     let mut child = Command::new(&options.program)
         .args(["run".as_ref(), config.as_os_str()])
         .args(["--json", "--backend", "cpu", "--listen", "127.0.0.1:0", "--duration"])
         .arg(options.soak.as_secs_f64().to_string())
         .stdout(File::create(&report)?)
-        .stderr(Stdio::null())
+        .stderr(File::create(&log)?)
         .spawn()?;
-    let (started, mut readings) = (Instant::now(), Vec::new());
+    let (started, mut readings, mut answers) = (Instant::now(), Vec::new(), 0);
     while child.try_wait()?.is_none() {
+        if options.check_interrupted().is_err() {
+            child.kill()?;
+        }
+        answers += poll_like_the_page(&log).unwrap_or(0);
         let resident = process_bytes(child.id(), "status", "VmRSS").map(|it| it as f64 / MIB);
-        // The run starts later than we do, so it is still whole until our clock has run out.
-        readings.extend(resident.filter(|_| started.elapsed() < options.soak));
-        std::thread::sleep(options.soak / READINGS);
+        // From its first answer, when the pool is in place, until just before it winds down.
+        readings.extend(resident.filter(|_| answers > 0 && started.elapsed() < options.soak));
+        std::thread::sleep(POLL_EVERY);
     }
 
     let status: serde_json::Value =
         serde_json::from_slice(&std::fs::read(report)?).unwrap_or_default();
     let count = |key: &str| status[key].as_u64().unwrap_or(0);
-    if status["state"] != "stopped" || count("processed") == 0 {
+    if status["state"] != "stopped" || count("processed") == 0 || answers == 0 {
         return Err(Failure::Wrong(format!("the run did not finish: {status}")));
     }
-    // The first fifth is start-up.
+    // In the first fifth, buffers are still being touched for the first time.
     let settled = &readings[readings.len() / 5..];
     let (Some(first), Some(last)) = (settled.first(), settled.last()) else {
         return Err(Failure::NotRun("the soak was too short for a reading".to_owned()));
@@ -53,8 +61,8 @@ pub(crate) fn measure(options: &Options) -> Result<Figures, Failure> {
     let (growth, limit) = (last - first, POOL_MIB + ALLOWANCE_MIB);
     Ok(Figures {
         measure: format!(
-            "peak resident memory over {}, CPU back end, the model at 50 MS/s ({} samples lost); it \
-             grew by {growth:.2} MiB after start-up",
+            "peak resident memory over {}: CPU back end, the model at 50 MS/s, {answers} API answers, \
+             {} samples lost; it grew by {growth:.2} MiB after start-up",
             seconds(options.soak.as_secs_f64()),
             count("lost"),
         ),
@@ -67,4 +75,23 @@ pub(crate) fn measure(options: &Options) -> Result<Figures, Failure> {
         target: format!("under 1x, and growing by less than {FLAT_MIB} MiB"),
         met: peak < limit && growth < FLAT_MIB,
     })
+}
+
+/// Fetches the status and the spectrum from the address in `log`, and counts the good answers.
+fn poll_like_the_page(log: &Path) -> Option<usize> {
+    let log = std::fs::read_to_string(log).ok()?;
+    let address = log.split_once("page: http://")?.1.split_once('/')?.0;
+    let is_answered = |route: &&str| {
+        let mut answer = Vec::new();
+        let asked = TcpStream::connect(address).and_then(|mut stream| {
+            stream.set_read_timeout(Some(Duration::from_secs(5)))?;
+            write!(
+                stream,
+                "GET /api/v1/{route} HTTP/1.1\r\nHost: {address}\r\nConnection: close\r\n\r\n"
+            )?;
+            stream.read_to_end(&mut answer)
+        });
+        asked.is_ok() && answer.starts_with(b"HTTP/1.1 200")
+    };
+    Some(["status", "spectrum"].into_iter().filter(is_answered).count())
 }

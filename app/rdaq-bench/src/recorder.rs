@@ -35,6 +35,7 @@ pub(crate) fn measure(options: &Options) -> Result<Figures, Failure> {
     let mut method = String::new();
     let rounds = Rounds::run(options.rounds, || {
         let baseline = fio(scratch()?.path(), bytes)?.bytes_per_second;
+        options.check_interrupted()?;
         let time;
         (time, method) = record(scratch()?.path(), &pool, laps)?;
         Ok([bytes as f64 / time.as_secs_f64() / 1e9, baseline / 1e9])

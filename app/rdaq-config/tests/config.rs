@@ -23,7 +23,7 @@ fn a_version_1_config_keeps_its_meaning() {
             "signal": "counter", "first_sample": 8_070_450_532_247_928_831u64},
         "pool": {"block": 2 << 20, "size": 256 << 20, "memory": "pinned", "gpu_access": "in-place"},
         "spectrum": {"fft": 1024, "window": "blackman-harris", "overlap": 0.75},
-        "processing": {"backend": "cpu", "threads": 3},
+        "processing": {"backend": "cuda", "threads": 3},
         "triggers": [
             {"name": "burst", "kind": "power", "channel": 0, "window": 48, "above": -30,
                 "merge": 0, "min_length": 96},

@@ -13,7 +13,7 @@ source:
 pool: {block: 2 MiB, size: 256 MiB, memory: pinned, gpu_access: in-place}
 spectrum: {fft: 1024, window: blackman-harris, overlap: 0.75}
 processing:
-  backend: cpu
+  backend: cuda
   threads: 3
 triggers:
   - {name: burst, kind: power, window: 48, above: -30 dBFS, merge: 0, min_length: 96}

@@ -5,6 +5,7 @@ mod format;
 mod gap;
 mod keyword;
 mod pace;
+pub mod path_text;
 mod pool;
 mod settings;
 mod source;

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use crate::MemoryKind;
+
 /// A number that a setting cannot take.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum SettingError {
@@ -138,6 +140,21 @@ crate::keyword_enum! {
         Copy = "copy",
         /// Kernels read the pool where it is.
         InPlace = "in-place",
+    }
+}
+
+impl GpuAccess {
+    /// Why a pool of `memory` cannot be read this way, if it cannot.
+    pub fn conflict_with(self, memory: MemoryKind) -> Option<&'static str> {
+        match (memory, self) {
+            (MemoryKind::Device, Self::Copy) => {
+                Some("a pool in device memory is always read in place; set pool.gpu_access to auto")
+            }
+            (MemoryKind::Host, Self::InPlace) => Some(
+                "the GPU cannot read plain host memory in place; set pool.memory to registered",
+            ),
+            _ => None,
+        }
     }
 }
 

@@ -28,6 +28,11 @@ pub(crate) trait Backend: Send {
     /// The most bytes worth batching. One block is always allowed.
     fn batch_bytes(&self) -> usize;
 
+    /// Whether blocks are copied before they are read.
+    fn is_staged(&self) -> bool {
+        false
+    }
+
     /// Starts on `batch`. The caller has checked that a slot is free.
     fn launch(&mut self, batch: Batch) -> Result<(), DspError>;
 
@@ -110,6 +115,11 @@ impl Processor {
         Self { batch_blocks: 1, ..self }
     }
 
+    /// Whether blocks are copied to the GPU before they are read.
+    pub fn is_staged(&self) -> bool {
+        self.backend.is_staged()
+    }
+
     /// The most blocks that it holds.
     pub fn quota(&self) -> usize {
         self.quota.limit()
@@ -146,7 +156,7 @@ impl Processor {
         sums.frames += batch.plan.frames as u64;
         batch.blocks.clear();
         self.spare.push(batch);
-        self.launch_waiting()?;
+        // Nothing may fail from here on: the sums have these samples, so the caller must hear.
         Ok(Some(Finished { start, samples }))
     }
 

@@ -26,9 +26,9 @@ keyword_enum! {
     pub enum DataPath as "data path" {
         /// No GPU is involved.
         Host = "host",
-        /// The pool is in host memory and the GPU is across a bus.
+        /// The pool is in host memory, and samples are copied or cross a bus to the GPU.
         Staged = "staged",
-        /// The pool is in the DRAM that an integrated GPU shares.
+        /// An integrated GPU reads the pool where it is.
         ZeroCopy = "zero-copy",
         /// The pool is in the GPU's own memory.
         GpuDirect = "gpudirect",
@@ -83,13 +83,6 @@ impl Compute {
     /// Allocates the pool and starts the back end.
     pub fn new(request: &ComputeRequest) -> Result<Self, EngineError> {
         let cuda_memory = request.memory.filter(|kind| *kind != MemoryKind::Host);
-        let pool = request.layout.total_bytes() as u64;
-        if let Some(available) = crate::memory_limit::available_bytes()
-            && pool > available
-            && request.memory != Some(MemoryKind::Device)
-        {
-            return Err(EngineError::PoolExceedsMemory { pool, available });
-        }
         match (request.backend, cuda_memory) {
             (BackendChoice::Cpu, Some(kind)) => Err(EngineError::MemoryNeedsCuda(kind)),
             (BackendChoice::Cpu, None) => Self::on_cpu(request, None),
@@ -104,6 +97,7 @@ impl Compute {
         let ComputeRequest { format, spectrum, quota, .. } = *request;
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = request.threads.unwrap_or(cores.min(MOST_THREADS));
+        check_fit(&request.layout)?;
         let pool = Pool::on_host(request.layout)?;
         let processor = Processor::on_cpu(format, spectrum, &pool, quota, threads)?;
         let (backend, path, notes) = (BackendKind::Cpu, DataPath::Host, Vec::from_iter(note));
@@ -120,6 +114,9 @@ impl Compute {
         let ComputeRequest { format, spectrum, layout, quota, access, .. } = *request;
         let gpu = rdaq_cuda::Gpu::open().map_err(rdaq_dsp::DspError::from)?;
         let attributes = gpu.attributes();
+        if attributes.integrated || request.memory != Some(MemoryKind::Device) {
+            check_fit(&layout)?;
+        }
         let allocate = |kind| rdaq_cuda::pool_memory(&gpu, kind, layout.total_bytes());
         let mut notes = Vec::new();
         let memory = match request.memory {
@@ -135,15 +132,22 @@ impl Compute {
         let processor = Processor::on_gpu(format, spectrum, &pool, quota, &gpu, access)?;
         let path = match pool.kind() {
             MemoryKind::Device => DataPath::GpuDirect,
-            MemoryKind::Registered | MemoryKind::Pinned
-                if attributes.integrated && access != GpuAccess::Copy =>
-            {
-                DataPath::ZeroCopy
-            }
+            _ if attributes.integrated && !processor.is_staged() => DataPath::ZeroCopy,
             _ => DataPath::Staged,
         };
         let (backend, device) = (BackendKind::Cuda, Some(attributes.name.clone()));
         Ok(Self { pool, processor, placement: Placement { backend, path, device, notes } })
+    }
+}
+
+/// Refuses a pool that is larger than the host's memory.
+fn check_fit(layout: &PoolLayout) -> Result<(), EngineError> {
+    let pool = layout.total_bytes() as u64;
+    match crate::memory_limit::available_bytes() {
+        Some(available) if pool > available => {
+            Err(EngineError::PoolExceedsMemory { pool, available })
+        }
+        _ => Ok(()),
     }
 }
 

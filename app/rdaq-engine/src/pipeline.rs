@@ -71,7 +71,9 @@ impl Pipeline {
     ) -> Result<(), EngineError> {
         let acquired = self.acquire(observer, stop);
         self.source.stop();
-        self.recorder = None;
+        if let Some(feed) = self.recorder.take().filter(|_| stop.load(Ordering::Relaxed)) {
+            feed.stop();
+        }
         let drained = match acquired {
             Err(EngineError::Processing(_)) => Ok(()),
             _ => self.drain(observer),

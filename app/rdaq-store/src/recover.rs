@@ -24,8 +24,10 @@ pub struct Recovery {
     /// The recordings that were finished.
     pub recovered: Vec<Recovered>,
     /// Those removed because no sample of them had been committed.
+    #[serde(serialize_with = "rdaq_core::path_text::each")]
     pub removed: Vec<PathBuf>,
     /// Those left alone because they are being recorded.
+    #[serde(serialize_with = "rdaq_core::path_text::each")]
     pub in_use: Vec<PathBuf>,
     /// Why each of the others could not be finished.
     pub failures: Vec<String>,
@@ -35,6 +37,7 @@ pub struct Recovery {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Recovered {
     /// Its metadata file.
+    #[serde(serialize_with = "rdaq_core::path_text::one")]
     pub path: PathBuf,
     /// The samples kept, counting one channel.
     pub samples: u64,
@@ -54,9 +57,10 @@ pub(crate) fn recover_on(disk: &Disk, dir: &Path) -> Result<Recovery, StoreError
     for entry in fs::read_dir(dir).map_err(unusable)? {
         let entry = entry.map_err(unusable)?;
         let is_file = || entry.file_type().is_ok_and(|kind| kind.is_file());
-        found.extend(Names::of_sidecar(&entry.path()).filter(|_| is_file()));
+        found.extend(Names::of_sidecar_or_meta(&entry.path()).filter(|_| is_file()));
     }
     found.sort();
+    found.dedup();
     let mut report = Recovery::default();
     for names in found {
         if let Err(error) = recover_one(disk, names, &mut report) {
@@ -71,11 +75,26 @@ fn recover_one(disk: &Disk, names: Names, report: &mut Recovery) -> Result<(), S
     let (path, sidecar) = (names.meta(), names.sidecar());
     let is_settled = |meta: &Meta| meta.state() != Some("recording");
     // Looked at before locking too, so that finished recordings need neither locks nor access.
-    if Meta::read(&path).is_ok_and(|meta| is_settled(&meta)) {
+    let settled = Meta::read(&path).ok().map(|meta| is_settled(&meta));
+    if settled == Some(true) {
         return Ok(());
     }
     let lock = match File::open(&sidecar) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+        // Somebody else's metadata, or a recording that has just been removed.
+        Err(error)
+            if error.kind() == ErrorKind::NotFound && (settled.is_none() || !path.exists()) =>
+        {
+            return Ok(());
+        }
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            report.failures.push(format!(
+                "{} is unfinished and {} is missing; put that back, or read no further than \
+                 rdaq:committed_samples",
+                path.display(),
+                sidecar.display(),
+            ));
+            return Ok(());
+        }
         opened => opened.map_err(StoreError::at("open", &sidecar))?,
     };
     match lock.try_lock() {

@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::cli::BenchOptions;
 use crate::failure::Failure;
-use crate::{Report, console};
+use crate::{Report, console, signals};
 
 const WORKLOAD: &str = "ci16_le, random samples, Hann, 4096 points, no overlap";
 
@@ -31,6 +31,7 @@ pub(crate) fn bench(flags: &BenchOptions) -> Result<Report, Failure> {
         record_bytes: flags.record,
         soak: flags.soak,
         program: std::env::current_exe().map_err(Failure::fault)?,
+        interrupted: signals::stop_flag()?,
     };
     let wanted =
         Benchmark::ALL.iter().filter(|it| flags.only.is_empty() || flags.only.contains(it));

@@ -22,16 +22,19 @@ pub(crate) fn check(path: &Path) -> Result<Report, Failure> {
             .map_err(|error| Failure::bad_input(format!("{}: {error}", path.display())))?,
     };
 
+    let fill = source.as_ref().map_or(layout.block_samples(), OpenSource::block_fill);
     let mut json = config.to_json();
     let mut lines = vec![format!("{} is valid.\n", path.display())];
     lines.extend(
         json.as_object().into_iter().flatten().map(|(key, it)| format!("{key}: {}", inline(it))),
     );
+    lines.push(String::new());
+    lines.extend(source.iter().map(|it| format!("Stream: {} at {}", it.info.format, it.info.rate)));
     lines.push(format!(
-        "\nPool budget: {} blocks of {}, each holding {} samples",
+        "Pool budget: {} blocks of {}, each holding {} samples",
         layout.blocks(),
         bytes(layout.block_bytes() as u64),
-        console::grouped(layout.block_samples() as u64),
+        console::grouped(fill as u64),
     ));
     let shares = [
         ("source", budget.source),
@@ -39,7 +42,7 @@ pub(crate) fn check(path: &Path) -> Result<Report, Failure> {
         ("recorder", budget.recorder),
     ];
     for (who, blocks) in shares {
-        let samples = (blocks * layout.block_samples()) as u64;
+        let samples = (blocks * fill) as u64;
         let span = source.as_ref().map(|source| source.info.rate.duration_of(samples));
         let stall = span.map(|it| format!(", enough for a stall of {}", seconds(it.as_secs_f64())));
         lines.push(format!("  {who:<11}{blocks:>6} blocks{}", stall.unwrap_or_default()));
@@ -48,7 +51,7 @@ pub(crate) fn check(path: &Path) -> Result<Report, Failure> {
         "blocks": layout.blocks(),
         "block_bytes": layout.block_bytes(),
         "payload_bytes": layout.payload_bytes(),
-        "block_samples": layout.block_samples(),
+        "block_samples": fill,
         "source": budget.source,
         "processing": budget.processing,
         "recorder": budget.recorder,

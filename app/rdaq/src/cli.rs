@@ -149,7 +149,7 @@ pub(crate) struct BenchOptions {
     /// How much the recorder and fio write in each round
     #[arg(long, value_name = "SIZE", default_value = "2GiB", value_parser = quantity::size)]
     pub(crate) record: u64,
-    /// How long to watch resident memory
+    /// How long to watch resident memory; a slow leak needs 10min to show
     #[arg(long, value_name = "TIME", default_value = "15s", value_parser = time_span)]
     pub(crate) soak: Duration,
 }

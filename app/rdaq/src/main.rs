@@ -11,6 +11,7 @@ mod instrument;
 mod recordings;
 mod run;
 mod run_summary;
+mod signals;
 mod source;
 
 use std::io::Write;
@@ -63,9 +64,7 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<Report, Failure> {
-    // Handled, a file-size limit is an error like a full disk; unhandled, it kills the process.
-    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, std::sync::Arc::default())
-        .map_err(Failure::fault)?;
+    signals::survive_file_size_limit()?;
     match command {
         Command::Demo(options) => run::demo(&options),
         Command::Run { config, options } => run::run(&config, &options),

@@ -2,19 +2,18 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use rdaq_config::{Config, Listen};
 use rdaq_engine::{Acquisition, Compute, Monitor};
 use rdaq_web::Server;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use crate::cli::RunOptions;
 use crate::failure::Failure;
 use crate::instrument::LiveInstrument;
 use crate::source::{OpenSource, compute_request};
-use crate::{Report, console, run_summary};
+use crate::{Report, console, run_summary, signals};
 
 const REFRESH: Duration = Duration::from_millis(20);
 const REFRESHES_PER_REDRAW: u64 = 10;
@@ -34,7 +33,8 @@ fn acquire(config: &Config, path: &Path, options: &RunOptions) -> Result<Report,
         Failure::bad_input(format!("{}: `run` needs a `source` section; {cure}", path.display()))
     })?;
     let mut source = OpenSource::open(source, config, path)?;
-    let stop = stop_on_signals().map_err(Failure::fault)?;
+    source.check_available()?;
+    let stop = signals::stop_flag()?;
     let server = match options.listen.unwrap_or(config.listen) {
         Listen::On(address) => Some(Server::bind(address).map_err(Failure::fault)?),
         Listen::Off => None,
@@ -72,26 +72,13 @@ fn acquire(config: &Config, path: &Path, options: &RunOptions) -> Result<Report,
         server.serve(Arc::new(LiveInstrument(Arc::clone(&monitor))))
     });
     let serving = serving.transpose();
-    if serving.is_ok() {
-        watch(&monitor, || acquisition.has_ended() || stop.load(Ordering::Relaxed));
-    }
+    let ended = || serving.is_err() || acquisition.has_ended() || stop.load(Ordering::Relaxed);
+    let announced = watch(&monitor, ended);
     let status = acquisition.finish();
+    announce(&status.alarms, &announced);
     serving.map_err(Failure::fault)?;
     let (text, passed) = (run_summary::summary(&status), status.alarms.is_empty());
     Report::new(status, text, passed)
-}
-
-/// A flag that the first signal sets. A second Ctrl-C ends the process at once.
-fn stop_on_signals() -> std::io::Result<Arc<AtomicBool>> {
-    let stop = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register_conditional_shutdown(SIGINT, 1, Arc::clone(&stop))?;
-    for signal in [SIGINT, SIGTERM, SIGHUP] {
-        // `nohup` asks for the hang-up to be ignored, and a handler would undo that.
-        if signal != SIGHUP || std::io::IsTerminal::is_terminal(&std::io::stderr()) {
-            signal_hook::flag::register(signal, Arc::clone(&stop))?;
-        }
-    }
-    Ok(stop)
 }
 
 /// An old recording that cannot be mended is no reason to miss new samples.
@@ -106,7 +93,8 @@ fn recover_at_start(dir: &Path) {
 }
 
 /// Keeps the status line current, and announces each alarm and the first loss, until `ended`.
-fn watch(monitor: &Monitor, ended: impl Fn() -> bool) {
+/// Gives the alarms last announced.
+fn watch(monitor: &Monitor, ended: impl Fn() -> bool) -> Vec<String> {
     let line = console::status_line();
     let (mut alarms, mut loss_announced) = (Vec::new(), false);
     for tick in (0..).take_while(|_| !ended()) {
@@ -114,8 +102,8 @@ fn watch(monitor: &Monitor, ended: impl Fn() -> bool) {
         if tick % REFRESHES_PER_REDRAW == 0 {
             let status = monitor.status();
             line.set_message(run_summary::line(&status));
-            for alarm in status.alarms.iter().filter(|alarm| !alarms.contains(*alarm)) {
-                line.suspend(|| console::say("alarm", alarm));
+            if status.alarms != alarms {
+                line.suspend(|| announce(&status.alarms, &alarms));
             }
             if let Some(gap) = status.gaps.first().filter(|_| !loss_announced) {
                 line.suspend(|| console::say("first gap", run_summary::gap(gap)));
@@ -126,4 +114,9 @@ fn watch(monitor: &Monitor, ended: impl Fn() -> bool) {
         std::thread::sleep(REFRESH);
     }
     line.finish_and_clear();
+    alarms
+}
+
+fn announce(alarms: &[String], known: &[String]) {
+    alarms.iter().filter(|it| !known.contains(it)).for_each(|it| console::say("alarm", it));
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rdaq_config::{Config, ReplayConfig, SourceConfig};
 use rdaq_core::{
-    BackendChoice, Budget, Pool, PoolError, PoolLayout, SampleFormat, Source, SourceKind,
+    BackendChoice, Budget, Pace, Pool, PoolError, PoolLayout, SampleFormat, Source, SourceKind,
     StreamInfo,
 };
 use rdaq_engine::{ComputeRequest, Replay, ReplayOptions};
@@ -13,6 +13,8 @@ use rdaq_files::{Overrides, Reader};
 use rdaq_model::{Generator, ModelSource};
 
 use crate::failure::Failure;
+
+const NO_CARD: &str = "source.kind is `card`, but this version of rdaq has no driver for one; use `model` or `replay`";
 
 /// A source that knows its stream and waits for a pool.
 pub(crate) struct OpenSource {
@@ -71,13 +73,25 @@ impl OpenSource {
         Ok(Self { info, layout, budget, notes, origin })
     }
 
+    /// Samples that it will put in each block.
+    pub(crate) fn block_fill(&self) -> usize {
+        match self.origin {
+            Origin::Card | Origin::Replay { options: ReplayOptions { paced: false, .. }, .. } => {
+                self.layout.block_samples()
+            }
+            _ => Pace::block_fill(self.info.rate, self.layout.block_samples()),
+        }
+    }
+
+    /// Fails if it could not be started, before any time goes into its pool.
+    pub(crate) fn check_available(&self) -> Result<(), Failure> {
+        if matches!(self.origin, Origin::Card) { Err(Failure::fault(NO_CARD)) } else { Ok(()) }
+    }
+
     /// The source, filling `pool`.
     pub(crate) fn into_source(self, pool: Pool) -> Result<Box<dyn Source>, Failure> {
         match self.origin {
-            Origin::Card => Err(Failure::fault(
-                "source.kind is `card`, but this version of rdaq has no driver for one; use \
-                 `model` or `replay`",
-            )),
+            Origin::Card => Err(Failure::fault(NO_CARD)),
             Origin::Model { generator, first_sample } => {
                 let share = self.budget.source;
                 Ok(Box::new(ModelSource::new(self.info, *generator, first_sample, pool, share)))

@@ -46,7 +46,10 @@ pub(crate) fn spectrum(options: &Options) -> Result<Figures, Failure> {
     })?;
     let (size, l2) = (bytes(pool_bytes), bytes(gpu.attributes().l2_bytes as u64));
     Ok(rounds.figures(
-        format!("CUDA spectrum with levels and max-hold, {size} in device memory (L2 is {l2})"),
+        format!(
+            "CUDA spectrum with levels and max-hold ({size} of device memory filled beforehand, in \
+             16 blocks; L2 is {l2})"
+        ),
         format!(
             "convert and window, cuFFT, accumulate, at its best batch of {} frames",
             best.1.frames()

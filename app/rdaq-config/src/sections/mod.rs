@@ -7,8 +7,8 @@ use std::ops::RangeInclusive;
 use std::path::Path;
 
 use rdaq_core::{
-    Budget, Datatype, Encoding, PoolError, PoolLayout, RecordMode, RecordSettings, SampleFormat,
-    SpectrumSettings,
+    BackendChoice, Budget, Datatype, Encoding, MemoryKind, PAGE_BYTES, PoolError, PoolLayout,
+    RecordMode, RecordSettings, SampleFormat, SpectrumSettings,
 };
 
 use crate::config::VERSION;
@@ -43,10 +43,12 @@ pub(crate) fn read(root: &Node, folder: &Path) -> Result<Config, Problem> {
     };
     let http = top.section("http")?;
     http.allow(&["listen"])?;
+    let format = source.as_ref().and_then(source::known_format);
+    let processing = processing(&top.section("processing")?)?;
     Ok(Config {
-        pool: pool(&top.section("pool")?, source.as_ref().and_then(source::known_format))?,
+        pool: pool(&top.section("pool")?, format, processing.backend)?,
         spectrum: spectrum(&top.section("spectrum")?)?,
-        processing: processing(&top.section("processing")?)?,
+        processing,
         triggers: triggers::read(&top, source.as_ref().and_then(source::known_channels))?,
         record: record(&top, folder)?,
         listen: http.word("listen")?.unwrap_or_default(),
@@ -73,7 +75,11 @@ fn count_in(range: RangeInclusive<u64>) -> impl Fn(&str) -> Result<u64, String> 
     }
 }
 
-fn pool(section: &Section, format: Option<SampleFormat>) -> Result<PoolConfig, Problem> {
+fn pool(
+    section: &Section,
+    format: Option<SampleFormat>,
+    backend: BackendChoice,
+) -> Result<PoolConfig, Problem> {
     section.allow(&["block", "size", "memory", "gpu_access"])?;
     let default = PoolConfig::default();
     let pool = PoolConfig {
@@ -86,6 +92,13 @@ fn pool(section: &Section, format: Option<SampleFormat>) -> Result<PoolConfig, P
         let block = matches!(error, PoolError::BlockTooSmall { .. } | PoolError::BlockTooLarge(_));
         section.problem(if block || !section.has("size") { "block" } else { "size" }, error)
     })?;
+    if let Some(conflict) = pool.memory.and_then(|memory| pool.gpu_access.conflict_with(memory)) {
+        return Err(section.problem("gpu_access", conflict));
+    }
+    if backend == BackendChoice::Cpu && pool.memory.is_some_and(|it| it != MemoryKind::Host) {
+        let cure = "this memory needs CUDA, but processing.backend is cpu; change one of them";
+        return Err(section.problem("memory", cure));
+    }
     Ok(pool)
 }
 
@@ -129,12 +142,13 @@ fn record(top: &Section, folder: &Path) -> Result<RecordSettings, Problem> {
         max_file_bytes: section.get("max_file_size", quantity::size)?,
         max_file_duration: section.get("max_file_duration", quantity::duration)?,
     };
-    let zero = |key| section.problem(key, "a file cannot be empty; for no limit leave the key out");
-    if record.max_file_bytes == Some(0) {
-        return Err(zero("max_file_size"));
+    if record.max_file_bytes.is_some_and(|bytes| bytes < PAGE_BYTES as u64) {
+        let cure = "too small; use 4 KiB or more, or for no limit leave the key out";
+        return Err(section.problem("max_file_size", cure));
     }
     if record.max_file_duration.is_some_and(|span| span.is_zero()) {
-        return Err(zero("max_file_duration"));
+        let cure = "a file cannot be empty; for no limit leave the key out";
+        return Err(section.problem("max_file_duration", cure));
     }
     Ok(record)
 }

@@ -57,8 +57,11 @@ impl CudaBackend {
         pool: &Pool,
         access: GpuAccess,
     ) -> Result<Self, DspError> {
+        if let Some(conflict) = access.conflict_with(pool.kind()) {
+            return Err(DspError::Unreachable(conflict));
+        }
         let plan = KernelPlan::new(format, settings, gpu.attributes().shared_bytes);
-        let staged = needs_staging(&plan, pool.kind(), access, gpu.attributes().integrated)?;
+        let staged = needs_staging(&plan, pool.kind(), access, gpu.attributes().integrated);
         let batch_bytes = match staged {
             true => STAGED_BATCH_BYTES.max(pool.layout().payload_bytes()),
             false => IN_PLACE_BATCH_BYTES,
@@ -90,7 +93,7 @@ fn needs_staging(
     memory: MemoryKind,
     access: GpuAccess,
     integrated: bool,
-) -> Result<bool, DspError> {
+) -> bool {
     // The GPU does not cache host memory, so reading in place pays only if each load takes whole
     // 32-byte sectors and no other load wants them.
     let reads_each_byte_once = plan.is_fused()
@@ -99,15 +102,9 @@ fn needs_staging(
         && plan.format.datatype().encoding().bits() < 64
         && plan.group() >= 16;
     match (memory, access) {
-        (MemoryKind::Device, GpuAccess::Copy) => Err(DspError::Unreachable(
-            "a pool in device memory is always read in place; set pool.gpu_access to auto",
-        )),
-        (MemoryKind::Host, GpuAccess::InPlace) => Err(DspError::Unreachable(
-            "the GPU cannot read plain host memory in place; set pool.memory to registered",
-        )),
-        (MemoryKind::Device, _) | (_, GpuAccess::InPlace) => Ok(false),
-        (MemoryKind::Host, _) | (_, GpuAccess::Copy) => Ok(true),
-        (_, GpuAccess::Auto) => Ok(!(integrated && reads_each_byte_once)),
+        (MemoryKind::Device, _) | (_, GpuAccess::InPlace) => false,
+        (MemoryKind::Host, _) | (_, GpuAccess::Copy) => true,
+        (_, GpuAccess::Auto) => !(integrated && reads_each_byte_once),
     }
 }
 
@@ -154,6 +151,10 @@ impl Backend for CudaBackend {
 
     fn batch_bytes(&self) -> usize {
         self.batch_bytes
+    }
+
+    fn is_staged(&self) -> bool {
+        self.on_gpu.slots.iter().any(|slot| slot.staging.is_some())
     }
 
     fn launch(&mut self, batch: Batch) -> Result<(), DspError> {

@@ -20,8 +20,9 @@ impl GapLog {
 
     /// Adds `gap`, or lengthens the one that it continues.
     pub(super) fn push(&mut self, gap: Gap) {
-        let previous = self.latest.iter_mut().rev().find(|it| it.cause == gap.cause);
-        if previous.is_some_and(|previous| previous.absorb(&gap)) {
+        // The last two, because the recorder reports what a failure cost it a little late.
+        let mut previous = self.latest.iter_mut().rev().filter(|it| it.cause == gap.cause).take(2);
+        if previous.any(|previous| previous.absorb(&gap)) {
             return;
         }
         if self.latest.len() == KEPT {

@@ -42,6 +42,7 @@ pub struct Status {
     /// All gaps so far.
     pub gap_count: u64,
     /// The latest thousand metadata files written.
+    #[serde(serialize_with = "rdaq_core::path_text::each")]
     pub recordings: Vec<PathBuf>,
     /// The samples are computed, not measured.
     pub modelled: bool,

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use rdaq_core::{Anchor, MAX_SAMPLE_INDEX, units};
+use rdaq_core::{Anchor, MAX_SAMPLE_INDEX, Rate, units};
 
 use super::captures::Capture;
 use super::findings::Findings;
@@ -62,6 +62,7 @@ impl Layout {
             if number > 0 || !unindexed {
                 let index = capture.global_index.unwrap_or(global.offset + position);
                 layout.add(capture, index, start, samples, findings);
+                layout.check_time(capture, samples, global.rate, findings);
             }
             position += samples;
             offset = start + samples * sample_bytes;
@@ -128,6 +129,34 @@ impl Layout {
                 units::si(frequency, "Hz")
             );
             findings.warnings.add("retune", text);
+        }
+    }
+
+    /// Warns if the capture just added is dated far from where its index puts it. Triggered
+    /// recorders often write only the time, which does not say how many samples are missing.
+    fn check_time(
+        &self,
+        capture: &Capture,
+        samples: u64,
+        rate: Option<Rate>,
+        findings: &mut Findings,
+    ) {
+        let (Some(anchor), Some(time), Some(rate)) = (self.anchor, capture.time, rate) else {
+            return;
+        };
+        let due = anchor.time_of(self.end_index.saturating_sub(samples), rate);
+        let jump = time.duration_since(due).as_secs_f64();
+        // Host clocks jitter and drift, and some writers give whole seconds only.
+        let jitter = if time.subsec_nanosecond() == 0 { 1.0 } else { 0.01 };
+        if jump.abs() > jitter + 1e-4 * due.duration_since(anchor.time).as_secs_f64() {
+            let text = format_args!(
+                "{} is dated {} {} than its index implies; times follow the first capture, and only \
+                 core:global_index marks a gap",
+                capture.place,
+                units::seconds(jump.abs()),
+                if jump > 0.0 { "later" } else { "earlier" },
+            );
+            findings.warnings.add("time jump", text);
         }
     }
 

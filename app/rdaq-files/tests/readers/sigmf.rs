@@ -191,6 +191,18 @@ fn a_span_that_starts_before_the_first_sample_starts_with_a_gap() {
 }
 
 #[test]
+fn a_jump_in_time_that_no_index_explains_gets_a_note() {
+    let notes = |time: &str| {
+        let first = r#"{"core:sample_start": 0, "core:datetime": "2020-01-01T00:00:00Z"}"#;
+        let second =
+            format!(r#"{{"core:sample_start": 5, "core:datetime": "2020-01-01T{time}Z"}}"#);
+        read_ten(meta("", &format!("{first}, {second}"))).0.notes
+    };
+    assert_mentions(&notes("00:00:00.5"), "495 ms later");
+    assert_eq!(notes("00:00:00.006"), Vec::<String>::new());
+}
+
+#[test]
 fn our_extension_gives_what_core_sigmf_cannot() {
     let fields = r#", "rdaq:rate": [1000, 3], "rdaq:bits": 14, "rdaq:modelled": true,
                     "rdaq:state": "complete", "rdaq:end_index": 25"#;

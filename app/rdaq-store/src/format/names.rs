@@ -21,9 +21,9 @@ impl Names {
         stripped.unwrap_or_else(|| Self { base: path.to_owned() })
     }
 
-    /// `None` unless `path` names a sidecar.
-    pub(crate) fn of_sidecar(path: &Path) -> Option<Self> {
-        Self::strip(path, SIDECAR)
+    /// `None` unless `path` names a sidecar or metadata.
+    pub(crate) fn of_sidecar_or_meta(path: &Path) -> Option<Self> {
+        Self::strip(path, SIDECAR).or_else(|| Self::strip(path, META))
     }
 
     fn strip(path: &Path, suffix: &str) -> Option<Self> {

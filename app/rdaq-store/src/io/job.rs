@@ -4,7 +4,7 @@
 use std::io::{self, ErrorKind};
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::SyncSender;
 
 use nix::errno::Errno;
@@ -21,14 +21,24 @@ pub(crate) struct Write {
     pub(crate) payload: Payload,
     /// It covers a page that an earlier write covers, and must not overtake that.
     pub(crate) overlaps: bool,
+    /// Where its samples end, if the rest is padding. The next write then `overlaps`, and so
+    /// waits until the padding has been cut off again.
+    pub(crate) padding_from: Option<u64>,
+}
+
+/// What jobs tell the thread that submits them.
+#[derive(Default)]
+pub(super) struct Gauges {
+    /// Set once the kernel has refused to write from the pool.
+    pub(super) bouncing: AtomicBool,
+    pub(super) outstanding: AtomicUsize,
 }
 
 /// A write under way.
 pub(super) struct Job {
     pub(super) write: Write,
     pub(super) written: usize,
-    /// Set once the kernel has refused to write from the pool.
-    pub(super) bouncing: Arc<AtomicBool>,
+    pub(super) gauges: Arc<Gauges>,
     pub(super) done: SyncSender<Result<(), StoreError>>,
 }
 
@@ -49,11 +59,12 @@ impl Job {
     pub(super) fn advance(mut self, result: io::Result<usize>) -> Option<Self> {
         let outcome = match self.is_finished(result) {
             Ok(false) => return Some(self),
-            Ok(true) => Ok(()),
+            Ok(true) => self.write.padding_from.map_or(Ok(()), |end| self.write.file.truncate(end)),
             Err(cause) => Err(StoreError::at("write", &self.write.file.path)(cause)),
         };
         // The block is free by the time anybody hears that it is written.
         drop(self.write);
+        self.gauges.outstanding.fetch_sub(1, Ordering::Relaxed);
         let _ = self.done.send(outcome);
         None
     }
@@ -75,7 +86,7 @@ impl Job {
                 let mut copy = Buffer::new(len)?;
                 copy.bytes_mut().copy_from_slice(payload.bytes());
                 *payload = Payload::Staged(copy, len);
-                self.bouncing.store(true, Ordering::Relaxed);
+                self.gauges.bouncing.store(true, Ordering::Relaxed);
             }
             Err(error) => return Err(error),
         }

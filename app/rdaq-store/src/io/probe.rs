@@ -57,7 +57,8 @@ fn scratch(disk: &Disk, dir: &Path) -> Result<Arc<DiskFile>, StoreError> {
 
 fn write_page(writer: &Writer, file: &Arc<DiskFile>) -> io::Result<()> {
     let payload = Payload::Staged(Buffer::new(PAGE_BYTES)?, PAGE_BYTES);
-    let write = Write { file: Arc::clone(file), offset: 0, payload, overlaps: false };
+    let write =
+        Write { file: Arc::clone(file), offset: 0, payload, overlaps: false, padding_from: None };
     writer.submit(write).recv().map_err(io::Error::other)?.map_err(|error| match error {
         StoreError::Storage { cause, .. } => cause,
         other => io::Error::other(other),

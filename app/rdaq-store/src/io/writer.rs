@@ -5,7 +5,7 @@
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::rc::Rc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc::{Receiver, sync_channel};
 use std::sync::{Arc, Weak};
 use std::thread;
@@ -16,7 +16,7 @@ use tokio_uring::buf::BoundedBuf;
 use tokio_uring::fs::File;
 
 use super::disk::DiskFile;
-use super::job::{Job, Write};
+use super::job::{Gauges, Job, Write};
 use crate::StoreError;
 
 /// The most writes in flight through io_uring.
@@ -29,7 +29,7 @@ pub(crate) type Completion = Receiver<Result<(), StoreError>>;
 /// The queue needs no bound: each job holds a block of the quota or a buffer of the shelf.
 pub(crate) struct Writer {
     jobs: UnboundedSender<Job>,
-    bouncing: Arc<AtomicBool>,
+    gauges: Arc<Gauges>,
 }
 
 impl Writer {
@@ -60,19 +60,24 @@ impl Writer {
     fn spawn(serve: impl FnOnce(UnboundedReceiver<Job>) + Send + 'static) -> io::Result<Self> {
         let (jobs, queue) = unbounded_channel();
         thread::Builder::new().name("rdaq-write".to_owned()).spawn(move || serve(queue))?;
-        Ok(Self { jobs, bouncing: Arc::default() })
+        Ok(Self { jobs, gauges: Arc::default() })
     }
 
     pub(crate) fn submit(&self, write: Write) -> Completion {
         let (done, completion) = sync_channel(1);
-        let _ =
-            self.jobs.send(Job { write, written: 0, bouncing: Arc::clone(&self.bouncing), done });
+        self.gauges.outstanding.fetch_add(1, Ordering::Relaxed);
+        let _ = self.jobs.send(Job { write, written: 0, gauges: Arc::clone(&self.gauges), done });
         completion
+    }
+
+    /// Writes submitted and not yet complete.
+    pub(crate) fn outstanding(&self) -> usize {
+        self.gauges.outstanding.load(Ordering::Relaxed)
     }
 
     /// Whether the kernel has refused to write straight from the pool.
     pub(crate) fn is_bouncing(&self) -> bool {
-        self.bouncing.load(Ordering::Relaxed)
+        self.gauges.bouncing.load(Ordering::Relaxed)
     }
 }
 

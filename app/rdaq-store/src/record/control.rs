@@ -53,9 +53,9 @@ impl Recorder {
             .spawn(move || Intake::new(plan, parts.0, parts.1, parts.2).run(&inbox))
             .map_err(|error| StoreError::Internal(format!("no thread: {error}")))?;
         let intake = thread.thread().clone();
-        let feed = RecorderFeed { gate, quota, intake: intake.clone() };
+        let feed = RecorderFeed { gate: Arc::clone(&gate), quota, intake: intake.clone() };
         let (dir, patience) = (settings.dir.clone(), tuning.patience);
-        let control = RecorderControl { requests, intake, board, dir, patience };
+        let control = RecorderControl { requests, intake, gate, board, dir, patience };
         let mut recorder = Recorder { control, thread: Some(thread) };
         if settings.mode == RecordMode::Continuous {
             // With the feed gone the thread ends by itself, so a stalled disk is not waited for twice.
@@ -97,6 +97,7 @@ impl Drop for Recorder {
 pub struct RecorderControl {
     requests: Sender<Request>,
     intake: Thread,
+    gate: Arc<Gate>,
     board: Board,
     dir: PathBuf,
     patience: Duration,
@@ -118,7 +119,8 @@ impl RecorderControl {
 
     /// The state now. This never waits for the disk.
     pub fn status(&self) -> RecorderStatus {
-        self.board.lock().status.clone()
+        let status = self.board.lock().status.clone();
+        RecorderStatus { lost: status.lost + self.gate.missed_while_failed(), ..status }
     }
 
     /// The samples that the feed accepted but that could not be stored, each reported once.

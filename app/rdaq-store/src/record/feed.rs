@@ -11,7 +11,7 @@ use std::thread::{self, Thread};
 use crossbeam_queue::ArrayQueue;
 use rdaq_core::{Anchor, Block, Gap, GapCause, Lease, PoolLayout, Quota};
 
-use crate::format::sidecar::Missed;
+use crate::format::sidecar::{Ending, Missed};
 
 /// A block, and what was missed just before it.
 pub(super) struct Arrival {
@@ -24,7 +24,11 @@ pub(super) struct Gate {
     pub(super) queue: ArrayQueue<Arrival>,
     pub(super) anchor: OnceLock<Anchor>,
     open: AtomicBool,
+    /// Recording is wanted but has failed, so what goes by is lost to it.
+    failed: AtomicBool,
+    missed_while_failed: AtomicU64,
     ended: AtomicBool,
+    stopped: AtomicBool,
     /// Odd while the feed is inside a call.
     calls: AtomicU64,
     missed_by_card: AtomicU64,
@@ -37,7 +41,10 @@ impl Gate {
             queue: ArrayQueue::new(quota.limit().clamp(1, PoolLayout::MAX_BLOCKS as usize)),
             anchor: OnceLock::new(),
             open: false.into(),
+            failed: false.into(),
+            missed_while_failed: 0.into(),
             ended: false.into(),
+            stopped: false.into(),
             calls: 0.into(),
             missed_by_card: 0.into(),
             missed_by_recorder: 0.into(),
@@ -61,6 +68,27 @@ impl Gate {
 
     pub(super) fn has_ended(&self) -> bool {
         self.ended.load(SeqCst)
+    }
+
+    /// Why the stream ended.
+    pub(super) fn ending(&self) -> Ending {
+        if self.stopped.load(SeqCst) { Ending::Stop } else { Ending::EndOfStream }
+    }
+
+    /// Set this before closing and clear it after opening, so that no block passes uncounted.
+    pub(super) fn set_failed(&self, failed: bool) {
+        self.failed.store(failed, SeqCst);
+    }
+
+    pub(super) fn missed_while_failed(&self) -> u64 {
+        self.missed_while_failed.load(Relaxed)
+    }
+
+    /// Counts `samples` that found the gate closed, if that is a loss, and says whether it is.
+    fn count_if_failed(&self, samples: u64) -> bool {
+        let failed = self.failed.load(SeqCst);
+        self.missed_while_failed.fetch_add(if failed { samples } else { 0 }, Relaxed);
+        failed
     }
 
     fn if_open<T>(&self, call: impl FnOnce() -> T) -> Option<T> {
@@ -90,31 +118,41 @@ impl RecorderFeed {
         let _ = self.gate.anchor.set(anchor);
     }
 
-    /// Offers the next block. Gives a gap if the recorder wanted it but is over its quota.
+    /// Offers the next block. Gives a gap if the recorder wanted it but is over its quota, or has
+    /// failed and been neither started nor stopped since.
     pub fn offer(&mut self, block: &Block) -> Option<Gap> {
         let (gate, samples) = (&*self.gate, block.samples() as u64);
         if samples == 0 {
             return None;
         }
+        let gap = Gap { start: block.start(), samples, cause: GapCause::Recorder };
         let refusal = gate.if_open(|| {
             let Some(lease) = self.quota.lease(block).filter(|_| !gate.queue.is_full()) else {
                 gate.missed_by_recorder.fetch_add(samples, Relaxed);
-                return Some(Gap { start: block.start(), samples, cause: GapCause::Recorder });
+                return Some(gap);
             };
             // Nobody else pushes, so the room is still there.
             let _ = gate.queue.push(Arrival { missed: gate.take_missed(), lease });
             self.intake.unpark();
             None
         });
-        refusal.flatten()
+        refusal.unwrap_or_else(|| gate.count_if_failed(samples).then_some(gap))
     }
 
     /// Passes on a gap of the source. Gaps of other causes are ignored: the recorder counts its
     /// own, and misses nothing when another consumer does.
     pub fn gap(&mut self, gap: Gap) {
-        if gap.cause == GapCause::Card {
-            self.gate.if_open(|| self.gate.missed_by_card.fetch_add(gap.samples, Relaxed));
+        let gate = &*self.gate;
+        if gap.cause == GapCause::Card
+            && gate.if_open(|| gate.missed_by_card.fetch_add(gap.samples, Relaxed)).is_none()
+        {
+            gate.count_if_failed(gap.samples);
         }
+    }
+
+    /// Ends the stream, as dropping the feed does, but as one that somebody cut short.
+    pub fn stop(self) {
+        self.gate.stopped.store(true, SeqCst);
     }
 
     /// Whether the next block would cause no gap.

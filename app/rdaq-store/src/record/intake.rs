@@ -47,6 +47,7 @@ impl Intake {
             let request = requests.try_recv().ok();
             if self.session.as_ref().is_some_and(Session::has_failed) {
                 // The committer has raised the alarm.
+                self.gate.set_failed(true);
                 let _ = self.stop(Ending::Fault);
                 // Waiting on a channel parks too, and may have used up a wake-up meant for us.
                 thread::current().unpark();
@@ -57,14 +58,17 @@ impl Intake {
             };
             let _ = reply.send(match order {
                 Order::Start => self.start(),
-                Order::Stop => self.stop(Ending::Stop),
-                Order::Quit => self.stop(Ending::EndOfStream),
+                Order::Stop => {
+                    self.gate.set_failed(false);
+                    self.stop(Ending::Stop)
+                }
+                Order::Quit => self.stop(self.gate.ending()),
             });
             if order == Order::Quit {
                 return;
             }
         }
-        let _ = self.stop(Ending::EndOfStream);
+        let _ = self.stop(self.gate.ending());
     }
 
     fn pass_on_a_block(&mut self) {
@@ -87,6 +91,7 @@ impl Intake {
         let (session, method) = started.inspect_err(|error| self.board.raise_alarm(error))?;
         self.session = Some(session);
         self.gate.open();
+        self.gate.set_failed(false);
         let status = &mut self.board.lock().status;
         (status.recording, status.method, status.alarm) = (true, Some(method), None);
         Ok(())
@@ -107,6 +112,7 @@ impl Drop for Intake {
     /// After a panic the pool still gets its blocks back, and the status stays true.
     fn drop(&mut self) {
         if thread::panicking() {
+            self.gate.set_failed(true);
             let mut lost = self.gate.close().total();
             while let Some(arrival) = self.gate.queue.pop() {
                 let samples = arrival.lease.samples() as u64;

@@ -24,6 +24,8 @@ pub(crate) struct Tuning {
     pub(crate) staging_bytes: usize,
     /// Streams too slow to want this much space at a time get none in advance.
     pub(crate) least_allocation: u64,
+    /// Nor does any stream, until this many writes are outstanding.
+    pub(crate) least_backlog: usize,
     /// Bounds the metadata of one file, and so the cost of rewriting it.
     pub(crate) max_captures: usize,
     /// How long samples may wait in a staging buffer.
@@ -40,6 +42,7 @@ impl Default for Tuning {
             least_direct_bytes: 64 << 10,
             staging_bytes: 2 << 20,
             least_allocation: 8 << 20,
+            least_backlog: crate::QUEUE_DEPTH,
             max_captures: 10_000,
             // A block can be 0.5 s old on arrival; these two leave 0.2 s of a second for syncs.
             flush_after: Duration::from_millis(100),

@@ -226,17 +226,22 @@ impl Packer {
     fn submit(&mut self, offset: u64, payload: Payload, outlet: &Outlet) {
         let end = offset + payload.bytes().len() as u64;
         if end > offset {
-            self.allocate_ahead(end);
+            if outlet.writer.outstanding() >= self.tuning.least_backlog {
+                self.allocate_ahead(offset, end);
+            }
             let (file, overlaps) = (Arc::clone(&self.file), std::mem::take(&mut self.padded));
-            let completion = outlet.writer.submit(Write { file, offset, payload, overlaps });
+            let padding_from = Some(self.len).filter(|len| (offset + 1..end).contains(len));
+            let write = Write { file, offset, payload, overlaps, padding_from };
+            let completion = outlet.writer.submit(write);
             outlet.committer.send(Step::Write(completion));
         }
         let covered = self.held.iter().take_while(|(reach, _)| *reach <= end).count();
         self.held.drain(..covered).for_each(|(_, step)| outlet.committer.send(step));
     }
 
-    /// Keeps about half a second of space ahead of the write that ends at `end`.
-    fn allocate_ahead(&mut self, end: u64) {
+    /// Keeps about half a second of space ahead of the write from `offset` to `end`. That space
+    /// reads as zeros, so it is taken only for a disk that cannot keep up without it.
+    fn allocate_ahead(&mut self, offset: u64, end: u64) {
         let Some(allocated) = self.allocated.filter(|allocated| end > *allocated) else { return };
         let by_rate = (end as f64 / self.opened.elapsed().as_secs_f64() / 2.0) as u64;
         let ahead = by_rate.min(end.saturating_mul(8)).min(MAX_ALLOCATION);
@@ -244,7 +249,8 @@ impl Packer {
         if ahead < self.tuning.least_allocation || target <= end {
             return;
         }
-        self.allocated = self.file.allocate(allocated, target - allocated).ok().map(|()| target);
+        let from = allocated.max(offset);
+        self.allocated = self.file.allocate(from, target - from).ok().map(|()| target);
         if self.allocated.is_none() {
             // A failed call keeps the space that it took. The writes will say what is wrong.
             let _ = self.file.truncate(end);

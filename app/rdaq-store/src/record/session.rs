@@ -1,5 +1,6 @@
 //! Decides which file each sample goes to. Files roll over between blocks, so that the next one
-//! can still be written straight from the pool; only a block too big for any file is split.
+//! can still be written straight from the pool; a block is split only where the file would
+//! otherwise fall noticeably short of its limit.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,6 +19,9 @@ use crate::format::sidecar::{Description, Ending, Missed};
 use crate::io::buffer::Shelf;
 use crate::io::disk::Disk;
 use crate::io::probe::Method;
+
+/// A file may end a hundredth short of its limit.
+const SHORTFALL_DIVISOR: u64 = 100;
 
 /// What every session of a run has in common.
 #[derive(Clone)]
@@ -157,13 +161,14 @@ impl Session {
                 }
             };
             let by_time = current.first.saturating_add(self.plan.max_span).saturating_sub(*index);
+            let taken = *index - current.first;
             let (room, ending) = match current.packer.room() {
                 _ if current.captures > self.plan.tuning.max_captures => (0, Ending::GapLimit),
                 by_size if by_size <= by_time => (by_size, Ending::SizeLimit),
                 _ => (by_time, Ending::TimeLimit),
             };
             let left = lease.end() - *index;
-            if room >= left || current.first == *index {
+            if room >= left || room > taken / SHORTFALL_DIVISOR {
                 let end = *index + left.min(room);
                 current.packer.append(lease, index, end, &mut self.outlet)?;
             }

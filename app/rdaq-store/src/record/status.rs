@@ -17,11 +17,12 @@ pub struct RecorderStatus {
     /// Whether samples are being stored.
     pub recording: bool,
     /// The metadata files of this run: the latest thousand, oldest first.
+    #[serde(serialize_with = "rdaq_core::path_text::each")]
     pub recordings: Vec<PathBuf>,
     /// Samples that are safely on the disk, counting one channel.
     pub recorded: u64,
-    /// Samples that fell while recording but are not on the disk, whoever missed them. With
-    /// `recorded`, this is the stream's span while recording, as far as the last commit.
+    /// Samples that fell between a start and a stop but are not on the disk, whoever missed them
+    /// and even after a failure. With `recorded`, this is that span as far as the last commit.
     pub lost: u64,
     /// The size of the recorded samples.
     pub bytes: u64,

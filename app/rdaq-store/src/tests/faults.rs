@@ -110,7 +110,12 @@ fn a_full_disk_ends_the_recording_validly_and_a_later_start_works() {
     assert!(!status.recording && status.alarm.unwrap().contains("free some space"));
     let gap = Gap { start: lost_from, samples: BLOCK as u64, cause: GapCause::Recorder };
     assert_eq!(rig.control.take_gaps(), [gap]);
-    (0..3 * QUOTA).for_each(|_| assert_eq!(rig.offer(BLOCK), None));
+    for _ in 0..3 * QUOTA {
+        let missed = Gap { start: rig.next, ..gap };
+        assert_eq!(rig.offer(BLOCK), Some(missed));
+    }
+    rig.control.stop().unwrap();
+    assert_eq!(rig.offer(BLOCK), None);
     assert!(rig.control.status().alarm.is_some());
 
     full.store(false, SeqCst);
@@ -121,7 +126,7 @@ fn a_full_disk_ends_the_recording_validly_and_a_later_start_works() {
     assert_eq!(stored.iter().map(|it| it.samples()).collect::<Vec<_>>(), [5097, 777, 5]);
     assert_eq!(stored[1].gaps, [(gap.start..gap.end(), "recorder".to_owned())]);
     assert_eq!(stored[1].global["rdaq:ended_by"], "disk-full");
-    assert_eq!((done.status.alarm, done.status.lost), (None, BLOCK as u64));
+    assert_eq!((done.status.alarm, done.status.lost), (None, ((1 + 3 * QUOTA) * BLOCK) as u64));
 }
 
 #[test]
@@ -183,6 +188,7 @@ fn whichever_call_fails_what_is_stored_is_true_and_the_rest_is_reported() {
             setup.settings.max_file_bytes = Some(40_960);
             let Ok(mut rig) = setup.try_start() else { continue };
             rig.play_mixture();
+            let refused = rig.refused.clone();
             let done = rig.finish();
             assert!(recover(&done.dir).unwrap().ok, "call {nth}");
             let stored = read_folder(&done.dir, done.format);
@@ -190,14 +196,13 @@ fn whichever_call_fails_what_is_stored_is_true_and_the_rest_is_reported() {
             // A commit whose sync failed may have landed, and a dead disk cannot take it back.
             assert!(kept == status.recorded || lasting && kept > status.recorded, "call {nth}");
 
-            // The samples offered before the recorder stopped are either recorded or reported.
-            let end = FIRST + status.recorded + status.lost;
-            assert!(end == FIRST + done.span || status.alarm.is_some(), "call {nth}");
-            let sent = [FIRST + 7..FIRST + 9199, FIRST + 9699..FIRST + 17_918];
-            let offered = sent.into_iter().flatten().take_while(|index| *index < end);
+            // Every sample offered is either recorded or reported.
+            assert_eq!(status.recorded + status.lost, done.span, "call {nth}");
+            let offered =
+                [FIRST + 7..FIRST + 9199, FIRST + 9699..FIRST + 17_918].into_iter().flatten();
             let owed = offered.skip(status.recorded as usize).map(|index| index..index + 1);
-            let reported = done.unstored.iter().map(|gap| gap.start..gap.end());
-            assert_eq!(reported.collect::<Vec<_>>(), joined(owed), "call {nth}");
+            let reported = done.unstored.iter().chain(&refused).map(|gap| gap.start..gap.end());
+            assert_eq!(joined(reported), joined(owed), "call {nth}");
             if calls.load(SeqCst) <= nth {
                 assert!(nth > 50);
                 break;

@@ -81,6 +81,7 @@ impl Default for Setup {
                 least_direct_bytes: 4096,
                 staging_bytes: 12_288,
                 least_allocation: 0,
+                least_backlog: 0,
                 flush_after: Duration::from_millis(1),
                 commit_every: Duration::from_millis(2),
                 patience: Duration::from_secs(120),
@@ -122,7 +123,17 @@ impl Setup {
             Recorder::spawn_on(disk, tuning, &settings, info, &pool, Quota::new(QUOTA))?;
         feed.begin(Anchor { index: FIRST, time: "2026-12-25T10:00:00Z".parse().unwrap() });
         let (control, dir) = (recorder.control(), settings.dir);
-        Ok(Rig { recorder, feed, control, pool, format, next: FIRST, dir, home })
+        Ok(Rig {
+            recorder,
+            feed,
+            control,
+            pool,
+            format,
+            next: FIRST,
+            refused: Vec::new(),
+            dir,
+            home,
+        })
     }
 }
 
@@ -133,6 +144,7 @@ pub(super) struct Rig {
     pub(super) pool: Pool,
     pub(super) format: SampleFormat,
     pub(super) next: u64,
+    pub(super) refused: Vec<Gap>,
     pub(super) dir: PathBuf,
     pub(super) home: Arc<TempDir>,
 }
@@ -152,10 +164,13 @@ impl Rig {
         self.feed.offer(&block)
     }
 
-    /// Offers at most a block, as a file does: when there is room.
+    /// Offers at most a block, as a file does: when there is room. Only a failed recorder refuses.
     pub(super) fn send(&mut self, samples: usize) {
         wait_until(|| self.feed.has_room());
-        assert_eq!(self.offer(samples), None);
+        if let Some(gap) = self.offer(samples) {
+            wait_until(|| self.control.status().alarm.is_some());
+            self.refused.push(gap);
+        }
     }
 
     pub(super) fn skip(&mut self, samples: u64) {

@@ -40,6 +40,7 @@ pub struct Verification {
     /// There are no faults.
     pub ok: bool,
     /// The recording.
+    #[serde(serialize_with = "rdaq_core::path_text::one")]
     pub path: PathBuf,
     /// Its samples, counting one channel.
     pub samples: u64,

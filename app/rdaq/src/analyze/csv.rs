@@ -6,9 +6,11 @@ use std::path::Path;
 
 use super::result::Analysis;
 
+pub(super) const FIRST_COLUMNS: &str = "offset_hz,frequency_hz";
+
 pub(super) fn write(path: &Path, analysis: &Analysis) -> io::Result<()> {
     let mut out = BufWriter::new(File::create(path)?);
-    write!(out, "offset_hz,frequency_hz")?;
+    write!(out, "{FIRST_COLUMNS}")?;
     for channel in 0..analysis.channels.len() {
         write!(out, ",ch{channel}_density_dbfs_per_hz,ch{channel}_max_hold_dbfs_per_hz")?;
     }

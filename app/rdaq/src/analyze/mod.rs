@@ -2,10 +2,10 @@
 
 mod collector;
 mod csv;
+mod outputs;
 mod result;
 mod waterfall;
 
-use std::path::Path;
 use std::sync::atomic::AtomicBool;
 
 use rdaq_config::{Config, SourceConfig};
@@ -34,7 +34,7 @@ pub(crate) fn analyze(options: &AnalyzeOptions) -> Result<Report, Failure> {
 
     let reader = Reader::open(&options.file, &overrides(&options.samples, &config))?;
     let file = reader.info().clone();
-    check_outputs(options)?;
+    outputs::check(options)?;
     let in_config = |error: String| {
         let path = options.config.as_ref().unwrap_or(&options.file);
         Failure::bad_input(format!("{}: {error}", path.display()))
@@ -97,30 +97,4 @@ fn pool_for(file: &FileInfo, config: &Config) -> Result<(PoolLayout, Budget), Po
     let size = config.pool.size_bytes.min(block.saturating_mul(MOST_BLOCKS));
     let layout = PoolLayout::new(&file.format, block, size)?;
     Ok((layout, Budget::offline(&layout)?))
-}
-
-/// Refuses before the work, not after it, and never writes over a recording.
-fn check_outputs(options: &AnalyzeOptions) -> Result<(), Failure> {
-    let same = |a: &Path, b: &Path| {
-        a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
-    };
-    let outputs = [("--csv", &options.csv, &options.plot), ("--plot", &options.plot, &None)];
-    for (flag, path, other_output) in outputs {
-        let Some(path) = path else { continue };
-        let mut in_use = [&options.file].into_iter().chain(&options.config).chain(other_output);
-        let is_sigmf = path.extension().is_some_and(|it| it.to_string_lossy().starts_with("sigmf"));
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-        let problem = if is_sigmf || in_use.any(|used| same(path, used)) {
-            "that would overwrite a recording, or another file of this command"
-        } else if path.is_dir() {
-            "that is a folder"
-        } else if folder.is_some_and(|folder| !folder.is_dir()) {
-            "its folder does not exist"
-        } else {
-            continue;
-        };
-        let path = path.display();
-        return Err(Failure::bad_input(format!("{flag} {path}: {problem}; choose another path")));
-    }
-    options.plot.as_deref().map_or(Ok(()), rdaq_plot::check_path).map_err(Failure::bad_input)
 }

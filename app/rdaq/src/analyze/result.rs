@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use rdaq_core::units::{seconds, si, si_rounded};
+use rdaq_core::units::{FLOOR_DB, seconds, si, si_rounded};
 use rdaq_core::{Align, Datatype, SampleFormat, SpectrumSettings};
 use rdaq_dsp::SpectrumScale;
 use rdaq_engine::{
@@ -151,7 +151,8 @@ impl Analysis {
 
     fn strongest_bin(&self, spectrum: &SpectrumFigures) -> Option<String> {
         let bins = spectrum.density_dbfs_per_hz.iter().enumerate().rev();
-        let (bin, density) = bins.max_by(|a, b| a.1.total_cmp(b.1))?;
+        let (bin, density) =
+            bins.max_by(|a, b| a.1.total_cmp(b.1)).filter(|it| *it.1 > FLOOR_DB)?;
         let hz = self.center_hz.unwrap_or(0.0) + spectrum.first_hz + bin as f64 * spectrum.step_hz;
         Some(format!(
             "{:11}strongest bin at {}: {density:.2} dBFS/Hz, or {:.2} dBFS in {}",

@@ -26,19 +26,24 @@ fn bad_usage_configs_and_files_exit_with_2_and_name_the_cause() {
     folder.write("typo.yaml", "source:\n  kind: model\n  rait: 5\n");
     folder.write("empty.yaml", "");
     folder.write("tight.yaml", "source: {kind: model}\npool: {size: 3 MiB}");
-    folder.write("huge.yaml", "source: {kind: model}\npool: {block: 64 MiB, size: 1 TiB}");
+    folder.write("on_cpu.yaml", "pool: {memory: device}\nprocessing: {backend: cpu}");
+    folder.write("in_place.yaml", "pool: {memory: host, gpu_access: in-place}");
+    folder.write("tiny.yaml", "record: {max_file_size: 1}");
     folder.write("gone.yaml", "source: {kind: replay, file: gone.wav}");
     folder.write("device.yaml", "source: {kind: model}\npool: {memory: device}");
     folder.write("channel.yaml", "triggers: [{name: a, channel: 1, window: 4, above: -3}]");
     folder.write("a.bin", [1; 1024]);
     folder.write("a.cu8", [1; 1024]);
-    let cases: [(&str, &[&str]); 19] = [
+    let cases: &[(&str, &[&str])] = &[
         ("check typo.yaml", &["typo.yaml", "3", "rait", "rate"]),
         ("check nowhere.yaml", &["nowhere.yaml"]),
         ("check tight.yaml", &["tight.yaml", "3 blocks", "pool.size"]),
         ("check gone.yaml", &["gone.yaml", "source.file", "gone.wav"]),
         ("run empty.yaml", &["empty.yaml", "source"]),
-        ("run huge.yaml --listen off", &["1 TiB", "pool.size"]),
+        ("check on_cpu.yaml", &["on_cpu.yaml:1", "pool.memory", "processing.backend"]),
+        ("check in_place.yaml", &["in_place.yaml:1", "pool.gpu_access", "registered"]),
+        ("check tiny.yaml", &["tiny.yaml:1", "record.max_file_size", "4 KiB"]),
+        ("analyze a.cu8 --rate 1 --csv a.bin", &["--csv a.bin", "overwrite"]),
         ("run device.yaml --listen off --backend cpu", &["pool.memory", "--backend cuda"]),
         ("demo --duration soon", &["--duration", "soon"]),
         ("demo --duration 0", &["--duration"]),
@@ -56,7 +61,19 @@ fn bad_usage_configs_and_files_exit_with_2_and_name_the_cause() {
     for (arguments, mentions) in cases {
         assert_refused(&folder, arguments, 2, mentions);
     }
-    assert_eq!(folder.read("a.cu8"), [1; 1024]);
+    assert_eq!([folder.read("a.cu8"), folder.read("a.bin")], [[1; 1024]; 2]);
+}
+
+#[test]
+fn a_pool_larger_than_the_machine_is_refused_before_it_is_touched() {
+    let folder = Folder::new();
+    folder.write("huge.yaml", "source: {kind: model}\npool: {block: 64 MiB, size: 1 TiB}");
+    let meminfo = std::fs::read_to_string("/proc/meminfo").unwrap();
+    let total_kibibytes: u64 = meminfo.split_whitespace().nth(1).unwrap().parse().unwrap();
+    if total_kibibytes >= 1 << 30 {
+        return eprintln!("not run: this machine can hold the largest pool");
+    }
+    assert_refused(&folder, "run huge.yaml --listen off", 2, &["1 TiB", "pool.size"]);
 }
 
 #[test]

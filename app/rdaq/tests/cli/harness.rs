@@ -119,8 +119,12 @@ impl Running {
         kill(Pid::from_raw(self.child.id() as i32), signal).unwrap();
     }
 
-    pub(crate) fn end_with(mut self, signal: Signal) -> Exit {
+    pub(crate) fn end_with(self, signal: Signal) -> Exit {
         self.signal(signal);
+        self.end()
+    }
+
+    pub(crate) fn end(mut self) -> Exit {
         let (mut stdout, mut stderr) = (String::new(), std::mem::take(&mut self.said));
         self.child.stdout.take().unwrap().read_to_string(&mut stdout).unwrap();
         self.stderr.read_to_string(&mut stderr).unwrap();

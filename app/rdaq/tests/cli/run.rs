@@ -137,6 +137,10 @@ fn check_resolves_quantities_and_shares_out_the_pool_without_a_card() {
     assert_eq!(number(&resolved, "/budget/payload_bytes"), 85 * 12_288);
     assert!(folder.rdaq("check run.yaml").stdout.contains("512 blocks of 1 MiB"));
 
+    folder.write("slow.yaml", "source: {kind: model, rate: 48k}");
+    let slow = folder.rdaq("check slow.yaml").stdout;
+    assert!(slow.contains("4,096 samples") && slow.contains("a stall of 10.923 s"), "{slow}");
+
     folder.write("again.yaml", resolved.to_string());
     assert_eq!(folder.json("check again.yaml"), resolved);
 }
@@ -150,4 +154,20 @@ fn the_examples_are_valid() {
         checked += number(&folder.json("check example.yaml"), "/version");
     }
     assert!(checked > 0);
+}
+
+#[test]
+fn files_roll_over_on_time_even_inside_a_block_and_in_a_folder_that_is_not_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = Folder::new();
+    let site = folder.path("").join(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    std::fs::create_dir(&site).unwrap();
+    let config = "source: {kind: model, rate: 1M}\npool: {size: 8MiB}\nrecord: {dir: ., max_file_duration: 100ms}";
+    std::fs::write(site.join("run.yaml"), config).unwrap();
+    let run = folder.start("", "run caf*/run.yaml --duration 0.4s");
+    let status = run.end().json(0);
+    assert!(status["recordings"][3].as_str().unwrap().contains("caf\u{fffd}/"));
+    let files = site.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let data = files.filter(|path| path.extension().unwrap() == "sigmf-data");
+    assert_eq!(data.map(|path| path.metadata().unwrap().len()).collect::<Vec<_>>(), [400_000; 4]);
 }
