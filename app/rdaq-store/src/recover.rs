@@ -74,27 +74,23 @@ pub(crate) fn recover_on(disk: &Disk, dir: &Path) -> Result<Recovery, StoreError
 fn recover_one(disk: &Disk, names: Names, report: &mut Recovery) -> Result<(), StoreError> {
     let (path, sidecar) = (names.meta(), names.sidecar());
     let is_settled = |meta: &Meta| meta.state() != Some("recording");
-    // Looked at before locking too, so that finished recordings need neither locks nor access.
-    let settled = Meta::read(&path).ok().map(|meta| is_settled(&meta));
-    if settled == Some(true) {
-        return Ok(());
-    }
-    let lock = match File::open(&sidecar) {
-        // Somebody else's metadata, or a recording that has just been removed.
-        Err(error)
-            if error.kind() == ErrorKind::NotFound && (settled.is_none() || !path.exists()) =>
-        {
-            return Ok(());
-        }
-        Err(error) if error.kind() == ErrorKind::NotFound => {
+    if !sidecar.exists() {
+        if Meta::starts_as_unfinished(&path) {
             report.failures.push(format!(
                 "{} is unfinished and {} is missing; put that back, or read no further than \
                  rdaq:committed_samples",
                 path.display(),
                 sidecar.display(),
             ));
-            return Ok(());
         }
+        return Ok(());
+    }
+    // Looked at before locking too, so that finished recordings need neither locks nor access.
+    if Meta::read_global(&path).is_ok_and(|meta| is_settled(&meta)) {
+        return Ok(());
+    }
+    let lock = match File::open(&sidecar) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
         opened => opened.map_err(StoreError::at("open", &sidecar))?,
     };
     match lock.try_lock() {
@@ -105,7 +101,7 @@ fn recover_one(disk: &Disk, names: Names, report: &mut Recovery) -> Result<(), S
         }
         Err(TryLockError::Error(cause)) => return Err(StoreError::at("lock", &sidecar)(cause)),
     }
-    let meta = match Meta::read(&path) {
+    let meta = match Meta::read_global(&path) {
         Ok(meta) if is_settled(&meta) => return Ok(()),
         Ok(meta) => meta.check_version(&path).map(|()| Some(meta))?,
         Err(error) if error.kind() == ErrorKind::NotFound => None,

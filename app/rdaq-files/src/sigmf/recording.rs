@@ -15,7 +15,7 @@ use crate::input::Input;
 use crate::{Container, detect};
 
 /// Over twice what 100,000 of our own captures take, each with its annotation.
-const MAX_METADATA_BYTES: u64 = 128 << 20;
+const MAX_METADATA_BYTES: u64 = 48 << 20;
 
 #[derive(Debug)]
 pub(crate) struct Recording {

@@ -77,6 +77,6 @@ fn limits_are_stated_when_they_are_passed() {
     ] {
         assert_refused(&folder.pair(text, &ramp(8)), &none(), &[limit]);
     }
-    let huge = folder.sparse("a.sigmf-meta", b"{", 128 << 20, b"");
-    assert_refused(&huge, &none(), &["limit of 128 MiB"]);
+    let huge = folder.sparse("a.sigmf-meta", b"{", 48 << 20, b"");
+    assert_refused(&huge, &none(), &["limit of 48 MiB"]);
 }

@@ -2,9 +2,10 @@
 //! compare the two.
 
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -149,14 +150,26 @@ impl Meta {
         text
     }
 
+    /// Memory grows with the file, so the caller must know that it is within the limits.
     pub(crate) fn read(path: &Path) -> io::Result<Self> {
-        use io::BufRead;
-        let mut reader = BufReader::new(File::open(path)?);
-        // Some editors add a byte order mark.
-        if reader.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
-            reader.consume(3);
+        parse(path)
+    }
+
+    /// The same without captures and annotations, which are skipped however many there are.
+    pub(crate) fn read_global(path: &Path) -> io::Result<Self> {
+        #[derive(Deserialize)]
+        struct GlobalOnly {
+            global: Map<String, Value>,
         }
-        Ok(serde_json::from_reader(reader)?)
+        let GlobalOnly { global } = parse(path)?;
+        Ok(Self { global, captures: Vec::new(), annotations: Vec::new() })
+    }
+
+    /// Whether the file starts as we write an unfinished one. Cheap enough for anybody's files.
+    pub(crate) fn starts_as_unfinished(path: &Path) -> bool {
+        let mut start = Vec::new();
+        File::open(path).and_then(|file| file.take(4096).read_to_end(&mut start)).is_ok()
+            && String::from_utf8_lossy(&start).contains(r#""rdaq:state": "recording""#)
     }
 
     /// `None` in files that are not ours.
@@ -188,4 +201,13 @@ impl Meta {
             Some((it.sample_start, it.gap_start?, it.gap_samples?, it.cause.as_deref()?))
         })
     }
+}
+
+fn parse<T: DeserializeOwned>(path: &Path) -> io::Result<T> {
+    let mut reader = BufReader::new(File::open(path)?);
+    // Some editors add a byte order mark.
+    if reader.fill_buf()?.starts_with("\u{feff}".as_bytes()) {
+        reader.consume(3);
+    }
+    Ok(serde_json::from_reader(reader)?)
 }

@@ -41,14 +41,16 @@ pub fn verify(path: &Path, progress: &mut dyn FnMut(u64, u64)) -> Result<Verific
     let names = Names::of(path);
     let (meta_path, has_sidecar) = (names.meta(), names.sidecar().is_file());
     let is_pair = meta_path.is_file();
-    let meta = is_pair.then(|| Meta::read(&meta_path).ok()).flatten();
+    let path = if is_pair || has_sidecar { meta_path.clone() } else { path.to_owned() };
+    let check = rdaq_files::check_sigmf(&path, progress);
+    // Only now is the metadata known to be within the limits.
+    let meta = (is_pair && check.is_ok()).then(|| Meta::read(&meta_path).ok()).flatten();
     if let Some(meta) = &meta {
         meta.check_version(&meta_path)?;
     }
     let is_ours = has_sidecar || meta.as_ref().is_some_and(|meta| meta.state().is_some());
-    let path = if is_pair || is_ours { meta_path } else { path.to_owned() };
     let mut report = Verification { path, ..Verification::default() };
-    match rdaq_files::check_sigmf(&report.path, progress) {
+    match check {
         Ok(check) => {
             report.checked.push(Check::Metadata);
             report.checked.extend(check.sha512.map(|_| Check::Sha512));
