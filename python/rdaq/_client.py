@@ -13,7 +13,7 @@ from ._download import download
 from ._error import Error, understanding
 from ._excerpt import Excerpt
 from ._plots import ARRAYS, PlotFrame, plot_frames
-from ._samples import Samples, parse_archive
+from ._samples import Samples, join, parse_archive
 from ._spectrum import Spectrum, parse_spectrum
 from ._stages import POLL_S, StageMethods
 from ._transport import Transport, named
@@ -157,9 +157,7 @@ class Client(StageMethods):
         with self._transport.request("GET", target) as answer:
             if answer.length is None:
                 raise Error("bad_answer", "the recording came without its length")
-            if answer.length > max_bytes:
-                cure = "read a slice, download it, or raise max_bytes"
-                raise Error("too_large", f"{name} has {answer.length} bytes, over {max_bytes}; {cure}")
+            _check_size(name, answer.length, max_bytes)
             return parse_archive(cast("IO[bytes]", answer))
 
     def read_event(
@@ -175,17 +173,24 @@ class Client(StageMethods):
         """Fetches only an event's own samples from its capture, and as much around them as is asked.
 
         With `bandwidth_hz` they are cut to that band, around `frequency_hz` or else the event's peak.
-        An event that goes on past its capture's file comes in part, with a `RuntimeWarning`.
+        The event is followed through all of its files. If an end is missing, there is a `RuntimeWarning`.
         """
         if event["capture"] is None:
             raise Error("bad_argument", f"event {event['id']} was not saved; set record.mode to triggered")
-        details = self._json("GET", named("recordings", event["capture"]))
         with understanding("the capture"):
-            excerpt = Excerpt(event, details, bandwidth_hz, frequency_hz)
-            first, count = excerpt.positions(before_s, after_s)
-        return excerpt.cut(
-            self.read(event["capture"], first_sample=first, samples=count, max_bytes=max_bytes)
-        )
+            excerpt = Excerpt(event, self._describe(event["capture"]), bandwidth_hz, frequency_hz)
+            if excerpt.goes_on():
+                excerpt.follow(self.recordings(), self._describe)
+            slices = excerpt.slices(before_s, after_s)
+        _check_size(f"event {event['id']}", sum(it.stored_bytes for it in slices), max_bytes)
+        parts = [
+            self.read(it.name, first_sample=it.first_sample, samples=it.samples, max_bytes=max_bytes)
+            for it in slices
+        ]
+        return excerpt.cut(join(parts))
+
+    def _describe(self, name: str) -> Any:
+        return self._json("GET", named("recordings", name))
 
     def download(
         self,
@@ -268,6 +273,12 @@ class Client(StageMethods):
     def reboot_for_update(self, *, force: bool = False) -> UpdateStatus:
         """With `force`, stops a reboot that is due from waiting for the recording."""
         return cast(UpdateStatus, self._json("POST", "update/reboot", force=_flag(force)))
+
+
+def _check_size(what: str, size: int, max_bytes: int) -> None:
+    if size > max_bytes:
+        cure = "read a slice, download it, or raise max_bytes"
+        raise Error("too_large", f"{what} has {size} bytes, over {max_bytes}; {cure}")
 
 
 def _flag(value: bool) -> str:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 import re
 import tarfile
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
@@ -66,6 +66,30 @@ class Samples:
         """Each capture with its part of `values`."""
         for capture in self.captures:
             yield capture, self.values[:, capture.position : capture.position + capture.samples]
+
+
+def join(parts: Sequence[Samples]) -> Samples:
+    """Parts of one stream, in order, as one. What lies between two is a gap. `metadata` is the first's."""
+    if len(parts) == 1:
+        return parts[0]
+    captures: list[Capture] = []
+    gaps: dict[int, Gap] = {}
+    offset = 0
+    for part in parts:
+        gaps.update((it.position + offset, replace(it, position=it.position + offset)) for it in part.gaps)
+        first, *rest = (replace(it, position=it.position + offset) for it in part.captures)
+        if captures:
+            end = captures[-1].index + captures[-1].samples
+            known = gaps.pop(offset, Gap(offset, 0, end, None, False))
+            if first.index > end:
+                gaps[offset] = replace(known, samples=first.index - end, index=end)
+            else:
+                last = captures.pop()
+                first = replace(last, samples=last.samples + first.samples)
+        captures += [first, *rest]
+        offset += part.values.shape[1]
+    values = np.concatenate([it.values for it in parts], axis=1)
+    return replace(parts[0], values=values, captures=captures, gaps=[gaps[it] for it in sorted(gaps)])
 
 
 def parse_archive(archive: IO[bytes]) -> Samples:
