@@ -23,6 +23,7 @@ const BLOCKS: u64 = 400;
 thread_local!(static COUNTING: Cell<bool> = const { Cell::new(false) });
 static CALLS: AtomicU64 = AtomicU64::new(0);
 
+/// `allocation_counter` measures a closure, and the loop's thread is not ours to wrap in one.
 struct CountingAllocator;
 
 // SAFETY: it passes every call on to the system's allocator.
