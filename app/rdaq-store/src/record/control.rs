@@ -12,7 +12,7 @@ use rdaq_core::{Gap, Pool, Quota, RecordMode, RecordSettings, StreamInfo};
 use super::Tuning;
 use super::feed::{Gate, RecorderFeed};
 use super::intake::{Intake, Order, Request};
-use super::session::Plan;
+use super::plan::Plan;
 use super::status::{Board, RecorderStatus};
 use crate::StoreError;
 use crate::io::disk::Disk;

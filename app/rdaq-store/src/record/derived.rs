@@ -11,7 +11,7 @@ use rdaq_core::{
 use super::Tuning;
 use super::control::{Recorder, RecorderControl};
 use super::feed::RecorderFeed;
-use super::session::Plan;
+use super::plan::Plan;
 use super::status::RecorderStatus;
 use crate::StoreError;
 use crate::io::disk::Disk;

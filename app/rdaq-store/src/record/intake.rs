@@ -9,7 +9,8 @@ use nix::sys::signal::{SigSet, Signal};
 
 use super::feed::Gate;
 use super::folder::Folder;
-use super::session::{Plan, Session};
+use super::plan::Plan;
+use super::session::Session;
 use super::status::Board;
 use crate::StoreError;
 use crate::format::sidecar::Ending;

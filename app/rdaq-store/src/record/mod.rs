@@ -9,6 +9,7 @@ pub(crate) mod feed;
 mod folder;
 mod intake;
 mod packer;
+mod plan;
 pub(crate) mod recording;
 mod session;
 pub(crate) mod status;

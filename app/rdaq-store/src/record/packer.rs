@@ -12,7 +12,7 @@ use rdaq_core::{Lease, MemoryError, PAGE_BYTES, PoolLayout, SampleFormat};
 
 use super::Tuning;
 use super::commit::{CommitterHandle, Step};
-use super::session::Plan;
+use super::plan::Plan;
 use crate::StoreError;
 use crate::format::sidecar::{Missed, checksum};
 use crate::io::buffer::{Buffer, Payload, Shelf};
