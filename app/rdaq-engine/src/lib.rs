@@ -1,8 +1,9 @@
 //! The acquisition loop and its accounts.
 //!
 //! A [`Pipeline`] moves blocks from a source to processing, the [`Stages`] and the recorder and
-//! accounts for every sample. [`Compute`] gives it a pool and a back end that suit the machine. A file is run
-//! through it directly; [`Acquisition`] runs it on a thread of its own and lets others watch.
+//! accounts for every sample. [`Compute`] gives it a pool and a back end that suit the machine. A
+//! file is run through it directly; [`Acquisition`] runs it on a thread of its own and lets others
+//! watch.
 
 mod compute;
 mod figures;

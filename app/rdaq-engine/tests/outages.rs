@@ -5,11 +5,11 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use rdaq_core::{
-    Anchor, BackendChoice, Datatype, Gap, GapCause, GpuAccess, Pool, PoolLayout, Rate, RecordMode,
-    RecordSettings, SampleFormat, Source, SourceError, SourceEvent, SourceKind, SpectrumSettings,
-    StreamInfo, Timestamp,
+    Anchor, BackendChoice, Budget, Datatype, Gap, GapCause, GpuAccess, Pool, PoolLayout, Rate,
+    RecordMode, RecordSettings, SampleFormat, Source, SourceError, SourceEvent, SourceKind,
+    SpectrumSettings, StreamInfo, Timestamp,
 };
-use rdaq_engine::{Acquisition, Compute, ComputeRequest, State, Status};
+use rdaq_engine::{Acquisition, Compute, ComputeRequest, Outlets, StagePlan, State, Status};
 
 const FORMAT: SampleFormat = SampleFormat::single(Datatype::CI16_LE);
 
@@ -87,7 +87,10 @@ fn start(dir: &std::path::Path, limit: u64) -> (Acquisition, Sender<Step>) {
         Box::new(Remote { pool: compute.pool.clone(), steps, index: 0, is_stopped: false });
     let (dir, mode) = (dir.to_owned(), RecordMode::Continuous);
     let record = RecordSettings { dir, mode, max_file_bytes: None, max_file_duration: None };
-    (Acquisition::start(source, compute, &record, 8, limit).unwrap(), remote)
+    let budget = Budget { recorder: 8, ..Budget::default() };
+    let (plan, outlets) = (StagePlan::default(), Outlets::default());
+    let started = Acquisition::start_with(source, compute, &record, budget, limit, &plan, outlets);
+    (started.unwrap(), remote)
 }
 
 /// Sends `steps` and waits until `produced` samples are accounted for.

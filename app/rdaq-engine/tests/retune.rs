@@ -8,7 +8,7 @@ use rdaq_core::{
     BackendChoice, Budget, Datatype, FftSize, GpuAccess, MemoryKind, PoolLayout, Rate, RecordMode,
     RecordSettings, SampleFormat, Signal, SourceKind, SpectrumSettings, StreamInfo,
 };
-use rdaq_engine::{Acquisition, Compute, ComputeRequest, EngineError, Plots};
+use rdaq_engine::{Acquisition, Compute, ComputeRequest, EngineError, Outlets, Plots, StagePlan};
 use rdaq_model::{Generator, ModelSource};
 
 fn start(rate: u32, memory: Option<MemoryKind>, samples: u64) -> Acquisition {
@@ -31,7 +31,8 @@ fn start(rate: u32, memory: Option<MemoryKind>, samples: u64) -> Acquisition {
     let model = ModelSource::new(info, generator, 0, compute.pool.clone(), budget.source);
     let (dir, mode) = ("unused".into(), RecordMode::Off);
     let record = RecordSettings { dir, mode, max_file_bytes: None, max_file_duration: None };
-    Acquisition::start(Box::new(model), compute, &record, budget.recorder, samples).unwrap()
+    let (source, plan, outlets) = (Box::new(model), StagePlan::default(), Outlets::default());
+    Acquisition::start_with(source, compute, &record, budget, samples, &plan, outlets).unwrap()
 }
 
 fn first_plots(acquisition: &Acquisition) -> Plots {

@@ -60,21 +60,8 @@ fn file_limits(record: &RecordSettings) -> FileLimits {
 }
 
 impl Acquisition {
-    /// Starts acquiring from `source`, which fills `compute`'s pool, for `sample_limit` samples.
-    /// The recorder may hold `recorder_quota` blocks.
-    pub fn start(
-        source: Box<dyn Source>,
-        compute: Compute,
-        record: &RecordSettings,
-        recorder_quota: usize,
-        sample_limit: u64,
-    ) -> Result<Self, EngineError> {
-        let budget = Budget { recorder: recorder_quota, ..Budget::default() };
-        let (plan, outlets) = (StagePlan::default(), Outlets::default());
-        Self::start_with(source, compute, record, budget, sample_limit, &plan, outlets)
-    }
-
-    /// [`Self::start`], with the stages of `plan` and the shares of `budget`.
+    /// Starts acquiring from `source`, which fills `compute`'s pool, for `sample_limit` samples,
+    /// with the stages of `plan` and the shares of `budget`.
     pub fn start_with(
         source: Box<dyn Source>,
         mut compute: Compute,
