@@ -6,7 +6,9 @@ use std::sync::{Arc, OnceLock};
 use std::thread::{JoinHandle, Thread};
 use std::time::Duration;
 
-use rdaq_core::{CaptureSettings, Quota, Rate, RecordMode, RecordSettings, StreamInfo, Trigger};
+use rdaq_core::{
+    CaptureSettings, Quota, Rate, RecordMode, RecordSettings, StreamInfo, Trigger, lock,
+};
 use rdaq_library::Library;
 
 use crate::events::{Events, Request};
@@ -14,7 +16,7 @@ use crate::save::Desk;
 use crate::shared::Shared;
 use crate::{
     CaptureError, CaptureFeed, CaptureStatus, EventKind, EventLog, EventRecord, HitSender,
-    TriggerStatus, lock,
+    TriggerStatus,
 };
 
 /// Stands for a trigger's place in events that were made by hand.

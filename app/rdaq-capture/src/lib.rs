@@ -25,7 +25,6 @@ mod sender;
 mod shared;
 mod status;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::{Builder, JoinHandle};
 
 pub use control::{CaptureControl, Captures, Setup};
@@ -36,11 +35,6 @@ pub use look_back::blocks_needed;
 pub use record::{EventKind, EventPage, EventQuery, EventRecord};
 pub use sender::HitSender;
 pub use status::{CaptureStatus, TriggerStatus};
-
-/// No lock here guards anything that a panic could leave wrong.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 fn spawn(name: &str, run: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>, CaptureError> {
     let thread = Builder::new().name(name.to_owned()).spawn(run);

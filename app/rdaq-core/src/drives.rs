@@ -4,7 +4,9 @@
 use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
+
+use crate::lock;
 
 /// Each folder, and where its drive was mounted.
 static MOUNTS: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
@@ -12,7 +14,7 @@ static MOUNTS: Mutex<BTreeMap<PathBuf, PathBuf>> = Mutex::new(BTreeMap::new());
 /// Notes the drive that holds `dir`.
 pub fn remember(dir: &Path) {
     if let (Ok(whole), Some(mount)) = (std::path::absolute(dir), mount_point(dir)) {
-        MOUNTS.lock().unwrap_or_else(PoisonError::into_inner).insert(whole, mount);
+        lock(&MOUNTS).insert(whole, mount);
     }
 }
 
@@ -20,7 +22,7 @@ pub fn remember(dir: &Path) {
 pub fn missing_under(dir: &Path) -> Option<PathBuf> {
     let dir = std::path::absolute(dir).ok()?;
     // Copied, so that a drive that hangs holds up no other drive's writer.
-    let known = MOUNTS.lock().unwrap_or_else(PoisonError::into_inner).clone();
+    let known = lock(&MOUNTS).clone();
     let above =
         known.into_iter().filter(|(held, mount)| dir.starts_with(held) || dir.starts_with(mount));
     // A link or a new mount may since have put the folder on another drive.

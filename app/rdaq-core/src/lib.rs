@@ -9,9 +9,11 @@ mod gpu_facts;
 mod hit;
 #[doc(hidden)]
 pub mod keyword;
+mod lock;
 mod pace;
 pub mod path_text;
 mod pattern;
+mod pci_address;
 mod pool;
 mod settings;
 mod source;
@@ -23,14 +25,14 @@ pub mod units;
 pub use card::{CardName, CardNameError, CardSignal, StartOn};
 pub use format::{Align, Datatype, Encoding, FormatError, IntegerLayout, SampleFormat};
 pub use gap::{Gap, GapCause};
-pub use gpu_facts::{
-    DataPath, GpuFacts, PciAddress, PciAddressError, Pinning, WAYS, Way, WriteFlush,
-};
+pub use gpu_facts::{DataPath, GpuFacts, Pinning, WAYS, Way, WriteFlush};
 pub use hit::{Hit, HitSink};
 pub use jiff::Timestamp;
 pub use keyword::UnknownKeyword;
+pub use lock::lock;
 pub use pace::Pace;
 pub use pattern::{Mismatch, Pattern};
+pub use pci_address::{PciAddress, PciAddressError};
 pub use pool::{
     Block, Budget, Demand, EmptyBlock, Filler, HostPages, Lease, MemoryError, MemoryKind,
     PAGE_BYTES, Pool, PoolError, PoolLayout, PoolMemory, Quota,

@@ -16,10 +16,10 @@ mod segment;
 mod sum;
 mod writer;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use rdaq_core::HistorySettings;
+use rdaq_core::{HistorySettings, lock};
 
 use self::folder::Fault;
 pub use self::read::QueryError;
@@ -100,11 +100,6 @@ impl History {
             alarm,
         }
     }
-}
-
-/// No change under these locks can be left half made.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[cfg(test)]

@@ -8,14 +8,14 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use rdaq_core::HistorySettings;
+use rdaq_core::{HistorySettings, lock};
 
+use crate::Row;
 use crate::coded::Coded;
 use crate::current::Current;
 use crate::folder::{Fault, Folder};
 use crate::format::{HEADER_BYTES, Header};
 use crate::segment::{self, Content, Segment};
-use crate::{Row, lock};
 
 /// Room is made a segment at a time, so at least 15/16 of the size is always in use.
 const SEGMENTS_IN_SIZE: u64 = 16;

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use rdaq_core::lock;
 use rdaq_files::StoredSigmf;
 use serde::Serialize;
 
 use crate::files::{Files, Stamp};
 use crate::marks::Marks;
 use crate::summary::Facts;
-use crate::{LibraryError, RecordingSummary, lock};
+use crate::{LibraryError, RecordingSummary};
 
 /// How long facts last that depend on more than the stamps: on a failed read, or on a dataset of
 /// another name.

@@ -16,7 +16,7 @@ mod source;
 mod summary;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use catalog::Catalog;
 pub use catalog::RecordingList;
@@ -26,6 +26,7 @@ use files::Files;
 use marks::Marks;
 pub use marks::{MAX_NOTE_CHARS, RecordingChange};
 pub use preview::{PreviewRow, RecordingPreview};
+use rdaq_core::lock;
 use summary::Facts;
 pub use summary::{RecordingCapture, RecordingDetails, RecordingState, RecordingSummary};
 
@@ -136,9 +137,4 @@ impl Library {
     fn is_held(&self, files: &Files<'_>) -> bool {
         files.is_locked() || (self.in_use)(&files.head_path())
     }
-}
-
-/// No lock here guards anything that a panic could leave wrong.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

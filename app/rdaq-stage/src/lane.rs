@@ -2,12 +2,12 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{self, JoinHandle, Thread};
 use std::time::{Duration, Instant};
 
 use crossbeam_queue::ArrayQueue;
-use rdaq_core::{Anchor, Block, Lease, MAX_EDGES, Quota, StreamEnd};
+use rdaq_core::{Anchor, Block, Lease, MAX_EDGES, Quota, StreamEnd, lock};
 
 use crate::{End, Meter, RUN_BYTES, Run, Stage, StageError};
 
@@ -44,10 +44,6 @@ struct Shared {
     refused: AtomicU64,
     center_hz: Mutex<Option<f64>>,
     work: Mutex<Work>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// A running stage.

@@ -19,7 +19,7 @@ pub use samples::{Decoder, sample_reader};
 pub use staging::{Staged, Staging};
 
 /// The most bytes in a [`Run`] of more than one block.
-pub const RUN_BYTES: usize = 16 << 20;
+const RUN_BYTES: usize = 16 << 20;
 
 /// Where a stage computes.
 #[derive(Clone, Copy)]

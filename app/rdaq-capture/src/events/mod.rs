@@ -11,7 +11,7 @@ use std::thread;
 use std::time::Duration;
 
 use file_limit::FileLimit;
-use rdaq_core::{Quota, Rate, RecordSettings};
+use rdaq_core::{Quota, Rate, RecordSettings, lock};
 pub(crate) use report::Reply;
 use report::Reporter;
 
@@ -21,7 +21,7 @@ use crate::join::{Event, Finding, Joiner, Rank};
 use crate::look_back::LookBack;
 use crate::save::Desk;
 use crate::shared::Shared;
-use crate::{CaptureError, Setup, lock};
+use crate::{CaptureError, Setup};
 
 /// How far behind a live stream one detector may hold up the events and captures of the others.
 const OVERDUE: Duration = Duration::from_secs(2);

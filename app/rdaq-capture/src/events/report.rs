@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use rdaq_core::StreamInfo;
+use rdaq_core::{StreamInfo, lock};
 use rdaq_store::StoreError;
 
 use crate::control::Names;
@@ -13,7 +13,7 @@ use crate::cut::Ordered;
 use crate::look_back::{Epoch, LookBack};
 use crate::save::PATIENCE;
 use crate::shared::Shared;
-use crate::{CaptureError, EventLog, EventRecord, Setup, lock};
+use crate::{CaptureError, EventLog, EventRecord, Setup};
 
 const MOST_BY_HAND: usize = 4;
 

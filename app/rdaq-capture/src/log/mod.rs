@@ -13,9 +13,9 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use file::LogFile;
-use rdaq_core::Timestamp;
+use rdaq_core::{Timestamp, lock};
 
-use crate::{EventPage, EventQuery, EventRecord, lock};
+use crate::{EventPage, EventQuery, EventRecord};
 
 /// The most events that a log serves: on disk the latest, in memory the first.
 const MOST_EVENTS: usize = 100_000;

@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::thread::Thread;
 use std::time::{Duration, Instant};
 
-use rdaq_core::StreamInfo;
+use rdaq_core::{StreamInfo, lock};
 use rdaq_store::{Clip, ClipEnding, ClipEvent, ClipStart, ClipSummary, GuardedFolder, StoreError};
 
 use super::quota::{Full, Keeper};
@@ -18,7 +18,7 @@ use super::{Order, Receipt};
 use crate::control::Names;
 use crate::look_back::Held;
 use crate::shared::Shared;
-use crate::{CaptureError, Setup, lock};
+use crate::{CaptureError, Setup};
 
 /// With the time that a commit takes, a power cut loses less than a second.
 const COMMIT_EVERY: Duration = Duration::from_millis(400);
@@ -52,6 +52,7 @@ pub(super) struct Saver {
     keeper: Keeper,
     /// Finished files whose events may not all be logged yet.
     finished: VecDeque<Weak<Receipt>>,
+    /// Unlimited in an analysis, whose report names every capture.
     most_recent: usize,
     /// A take's file, and perhaps one that was asked for by hand.
     open: Vec<Open>,

@@ -47,7 +47,7 @@ impl Encoding {
     }
 
     /// Whether it is offset binary.
-    pub fn is_unsigned(self) -> bool {
+    pub(super) fn is_unsigned(self) -> bool {
         matches!(self, Self::U8 | Self::U16 | Self::U32)
     }
 }

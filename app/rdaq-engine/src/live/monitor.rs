@@ -1,10 +1,10 @@
 //! The watchers' side of the exchange. Whoever looks first takes in the waiting reports, under a
 //! lock that the acquisition thread never touches.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use rdaq_core::{DataPath, MemoryKind, Pool, SpectrumSettings, StreamInfo, Timestamp};
+use rdaq_core::{DataPath, MemoryKind, Pool, SpectrumSettings, StreamInfo, Timestamp, lock};
 use rdaq_dsp::SpectrumScale;
 use rdaq_store::{RecorderControl, RecorderStatus};
 
@@ -123,7 +123,7 @@ impl Monitor {
     }
 
     fn current(&self) -> MutexGuard<'_, Seen> {
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen = lock(&self.seen);
         seen.totals.catch_up();
         self.recorder.take_gaps().into_iter().for_each(|gap| seen.totals.add_gap(gap));
         seen

@@ -2,9 +2,9 @@
 //! a lock is fine; it is never held across a storage call.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use rdaq_core::{Gap, GapCause};
+use rdaq_core::{Gap, GapCause, lock};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -47,7 +47,7 @@ pub(super) struct Board(Arc<Mutex<Posted>>);
 
 impl Board {
     pub(super) fn lock(&self) -> MutexGuard<'_, Posted> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub(super) fn raise_alarm(&self, error: &StoreError) {
