@@ -1,12 +1,14 @@
 //! What the channels tell the API, and the switch of each one's recorder.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
+use rdaq_core::lock;
 use rdaq_store::{RecorderControl, StoreError};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::Sample;
 use crate::zeromq::Audience;
 
 /// One down-converted channel, with its totals over the run.
@@ -38,6 +40,13 @@ pub struct ChannelStatus {
     pub zeromq: Option<ZeroMqStatus>,
     /// Why its recording stopped or could not start, and the cure.
     pub alarm: Option<String>,
+}
+
+impl ChannelStatus {
+    /// What one second of it takes in a recording.
+    pub fn bytes_per_s(&self) -> f64 {
+        self.rate_hz * size_of::<Sample>() as f64
+    }
 }
 
 /// A channel's PUB socket.
@@ -77,7 +86,7 @@ pub(crate) struct Posted {
 
 impl Posted {
     pub(crate) fn lock(&self) -> MutexGuard<'_, ChannelStatus> {
-        self.status.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.status)
     }
 
     fn now(&self) -> ChannelStatus {

@@ -1,9 +1,9 @@
 //! A kernel as other threads see it: its state, its counts and the latest of its output.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use rdaq_core::{Encoding, KernelSettings, Rate};
+use rdaq_core::{Encoding, KernelSettings, Rate, lock};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -66,6 +66,13 @@ pub struct KernelStatus {
     pub rings_lost: u64,
     /// What the compiler had against it.
     pub warnings: Vec<String>,
+}
+
+impl KernelStatus {
+    /// Whether its output goes to the disk, if its run is still going.
+    pub fn is_recorded(&self) -> bool {
+        self.recording.is_some() && self.alarm.is_none()
+    }
 }
 
 /// The latest output of a kernel: whole frames, with no gap among them.
@@ -132,7 +139,7 @@ impl KernelView {
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 
     pub(crate) fn update(&self, change: impl FnOnce(&mut KernelStatus)) {
@@ -173,6 +180,13 @@ impl KernelView {
     /// Its state and counts now.
     pub fn status(&self) -> KernelStatus {
         self.seen().status.clone()
+    }
+
+    /// What one second of its output takes in a recording; 0 if it was not loaded.
+    pub fn bytes_per_s(&self) -> f64 {
+        let seen = self.seen();
+        let Some(Latest { shape, rate, .. }) = &seen.latest else { return 0.0 };
+        rate.hz() / shape.step as f64 * shape.frame_bytes() as f64
     }
 
     /// Its latest output, if it has given any.
@@ -221,7 +235,7 @@ mod tests {
     fn the_output_is_the_latest_whole_frames_and_spans_no_gap() {
         let view = KernelView::new(&source("k", "", &[]).settings);
         view.loaded(shape("ci16_le", 10, 3), Rate::whole(1000));
-        assert_eq!(view.output(), None);
+        assert_eq!((view.output(), view.bytes_per_s()), (None, 1200.0));
         // Each value is its frame's number and the negative of that.
         let show = |frames: std::ops::Range<u64>| {
             let words = frames.clone().flat_map(|it| [[it as i16, -(it as i16)]; 3]).flatten();

@@ -47,10 +47,8 @@ fn health_of(station: &Station, listen: Option<SocketAddr>) -> Health {
     let acquiring = accounts.state == State::Running;
     let problem = accounts.alarms.last().filter(|_| !acquiring).cloned();
     let stages = &accounts.stages;
-    // A kernel's status names its latest file, also once that is closed.
-    let is_recorded = |it: &KernelStatus| acquiring && it.recording.is_some() && it.alarm.is_none();
     let records_a_stage = stages.channels_out.iter().any(|channel| channel.recording.is_some())
-        || stages.kernels.iter().any(is_recorded);
+        || acquiring && stages.kernels.iter().any(KernelStatus::is_recorded);
     Health {
         pid: std::process::id(),
         beat_ms: monotonic_ms().saturating_sub(silence_ms),

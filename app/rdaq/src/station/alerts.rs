@@ -6,8 +6,9 @@ use rdaq_core::{GapCause, SourceKind, Timestamp};
 use rdaq_engine::{Loss, PoolStatus, State, Status};
 use rdaq_host::Temperature;
 use rdaq_web::documents::Severity::{Alarm, Warning};
-use rdaq_web::documents::{Alert, Disk, InstrumentStatus, Severity};
+use rdaq_web::documents::{Alert, InstrumentStatus, Severity};
 
+use super::filling::Filling;
 use crate::console::grouped;
 use crate::restart;
 
@@ -39,6 +40,7 @@ fn sentence(words: &str) -> String {
 pub(super) fn of(
     status: &InstrumentStatus,
     archive: &[String],
+    filling: Filling,
     is_stuck: bool,
     retries: bool,
 ) -> Vec<Alert> {
@@ -55,7 +57,7 @@ pub(super) fn of(
     if accounts.state == State::Running {
         let ceiling = status.card.as_ref().and_then(|card| card.ceiling_bytes_per_s);
         alerts.extend(waiting(accounts));
-        alerts.extend(status.disk.as_ref().filter(|_| accounts.recorder.recording).and_then(disk));
+        alerts.extend(status.disk.as_ref().and_then(|it| disk(it.free_bytes, filling)));
         // A file fills the pool on purpose.
         alerts.extend(pool(accounts.pool).filter(|_| accounts.source != SourceKind::Replay));
         alerts.extend(ceiling.and_then(|ceiling| link(accounts.stream_bytes_per_s / ceiling)));
@@ -172,12 +174,19 @@ fn waiting(accounts: &Status) -> Option<Alert> {
         .then(|| alert("waiting", Warning, "the edge that starts the stream has not come", cure))
 }
 
-fn disk(disk: &Disk) -> Option<Alert> {
-    let (free, left) = (bytes(disk.free_bytes), seconds(disk.seconds_left));
-    let message = format!("the disk has {free} free, which is {left} of recording");
-    let severity = if disk.seconds_left < DISK_ALARM_S { Alarm } else { Warning };
-    (disk.seconds_left < DISK_WARNING_S)
-        .then(|| alert("disk", severity, &message, "delete or move recordings, or stop recording"))
+/// Events may never come, so what captures could take is no more than a warning.
+fn disk(free_bytes: u64, filling: Filling) -> Option<Alert> {
+    let (shortest, longest) = (filling.shortest_s(free_bytes), filling.longest_s(free_bytes));
+    let (left, cure) = if longest < DISK_WARNING_S {
+        (format!("is {} of recording", seconds(longest)), "stop recording")
+    } else if shortest < DISK_WARNING_S {
+        (format!("captures could fill in {}", seconds(shortest)), "set a lower record.quota")
+    } else {
+        return None;
+    };
+    let message = format!("the disk has {} free, which {left}", bytes(free_bytes));
+    let severity = if longest < DISK_ALARM_S { Alarm } else { Warning };
+    Some(alert("disk", severity, &message, &format!("delete or move recordings, or {cure}")))
 }
 
 fn pool(PoolStatus { free, blocks, look_back, .. }: PoolStatus) -> Option<Alert> {
@@ -208,10 +217,12 @@ mod tests {
     fn each_threshold_is_where_the_manual_puts_it() {
         let (warning, alarm) = (Some(Warning), Some(Alarm));
         let severity = |alert: Option<Alert>| alert.map(|it| it.severity);
-        let room =
-            |seconds_left| Disk { dir: String::new(), free_bytes: 1, total_bytes: 1, seconds_left };
-        let disks = [600.0, 599.0, 60.0, 59.0].map(|left| severity(disk(&room(left))));
-        assert_eq!(disks, [None, warning, warning, alarm]);
+        let disks = |filling| [600, 599, 60, 59].map(|free| severity(disk(free, filling)));
+        let recording = Filling { recordings: 1.0, ..Filling::default() };
+        let armed = Filling { captures: 1.0, capture_room: 1e9, ..Filling::default() };
+        assert_eq!(disks(recording), [None, warning, warning, alarm]);
+        assert_eq!(disks(armed), [None, warning, warning, warning]);
+        assert_eq!(disk(0, Filling::default()), None);
 
         let gpu =
             |celsius, limit_celsius| Temperature { name: "GPU".into(), celsius, limit_celsius };

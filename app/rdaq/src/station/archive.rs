@@ -4,10 +4,8 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use rdaq_capture::EventLog;
-use rdaq_core::HistorySettings;
+use rdaq_core::{HistorySettings, lock};
 use rdaq_history::History;
-
-use super::lock;
 
 pub(super) struct Archive {
     pub(super) events: EventLog,

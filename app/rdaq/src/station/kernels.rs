@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use rdaq_config::Config;
-use rdaq_core::{Anchor, Gap, KernelSettings, StreamInfo};
+use rdaq_core::{Anchor, Gap, KernelSettings, StreamInfo, lock};
 use rdaq_engine::{Acquisition, BackendKind, Status};
 use rdaq_http::TokenFile;
 use rdaq_kernel::{KernelState, KernelStatus, Note, Quarantine};
@@ -13,8 +13,8 @@ use rdaq_stage::StageError;
 use rdaq_web::Declined;
 use rdaq_web::documents::Busy;
 
+use super::Station;
 use super::wanted::Wanted;
-use super::{Station, lock};
 use crate::console;
 use crate::failure::Failure;
 use crate::restart::{Course, Stop};

@@ -11,7 +11,7 @@ use rdaq_http::FieldError;
 use rdaq_web::Declined;
 use serde_json::Value;
 
-use super::Station;
+use super::{Station, replayed_file};
 use crate::source::{Misfit, OpenSource};
 
 const AT_START_ONLY: &str = "this is set on the instrument: edit its config file and restart rdaq";
@@ -23,13 +23,6 @@ pub(super) fn open_source(config: &Config) -> Result<OpenSource, Misfit> {
         config.source.as_ref().ok_or(Misfit { field: "source.kind".to_owned(), message })?,
         config,
     )
-}
-
-fn replayed(config: &Config) -> Option<&PathBuf> {
-    match &config.source {
-        Some(SourceConfig::Replay(replay)) => Some(&replay.file),
-        _ => None,
-    }
 }
 
 impl Station {
@@ -73,7 +66,7 @@ impl Station {
         let Some(Value::String(name)) = patch.pointer_mut("/source/file") else {
             return Ok((patch, None));
         };
-        if replayed(old).is_some_and(|path| path.to_string_lossy() == *name) {
+        if replayed_file(old).is_some_and(|path| path.to_string_lossy() == *name) {
             return Ok((patch, None));
         }
         let path = self.library.meta_path(name).map_err(|it| Declined::field("source.file", it))?;
@@ -86,8 +79,8 @@ impl Station {
         (old, new): (&Config, &Config),
         found: Option<&PathBuf>,
     ) -> Result<(), Declined> {
-        match replayed(new) {
-            file @ Some(_) if file != replayed(old) && file != found => {
+        match replayed_file(new) {
+            file @ Some(_) if file != replayed_file(old) && file != found => {
                 Err(Declined::field("source.file", "give the name of one of the recordings"))
             }
             _ => Ok(()),
@@ -98,11 +91,12 @@ impl Station {
     pub(super) fn check_usable(&self, new: &Config) -> Result<(), Declined> {
         let source = open_source(new).map_err(|it| Declined::field(&it.field, it.message))?;
         let backend = self.backend.unwrap_or(new.processing.backend);
+        let on_cpu = backend == BackendChoice::Cpu || !cfg!(feature = "cuda");
         if backend == BackendChoice::Cuda && !cfg!(feature = "cuda") {
             return Err(Declined::field("processing.backend", EngineError::BuiltWithoutCuda));
         }
         if let Some(memory) = new.pool.memory.filter(|memory| *memory != MemoryKind::Host)
-            && (backend == BackendChoice::Cpu || !cfg!(feature = "cuda"))
+            && on_cpu
         {
             return Err(Declined::field("pool.memory", EngineError::MemoryNeedsCuda(memory)));
         }
@@ -110,7 +104,6 @@ impl Station {
         let old = shown.file.config();
         // A file may have been spoilt since it was loaded, and then there would be no going back.
         if super::settings::needs_restart(old, new) {
-            let on_cpu = backend == BackendChoice::Cpu || !cfg!(feature = "cuda");
             let vetted = self.vet_kernels(new, &source.info, on_cpu);
             vetted.map_err(|it| Declined::field(&it.field, it.message))?;
         }

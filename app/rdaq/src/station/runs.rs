@@ -5,7 +5,7 @@ use std::sync::{Arc, TryLockError};
 use std::time::Duration;
 
 use rdaq_config::Config;
-use rdaq_core::{BackendChoice, Quota, RecordSettings};
+use rdaq_core::{BackendChoice, Quota, RecordSettings, lock};
 use rdaq_engine::{Acquisition, BackendKind, Outlets, State, Status};
 use rdaq_store::Recorder;
 use rdaq_web::Run;
@@ -13,7 +13,7 @@ use rdaq_web::documents::Busy;
 
 use super::limits::open_source;
 use super::wanted::Wanted;
-use super::{Station, lock, replayed_file};
+use super::{Station, replayed_file};
 use crate::card::view::CardView;
 use crate::console::{self, grouped};
 use crate::failure::Failure;

@@ -4,16 +4,16 @@
 use std::sync::Arc;
 
 use rdaq_config::{Config, ConfigFile, SaveError, SourceConfig};
-use rdaq_core::BackendChoice;
+use rdaq_core::{BackendChoice, lock};
 use rdaq_http::FieldError;
 use rdaq_web::Declined;
 use rdaq_web::documents::{ChangedSettings, Settings};
 use serde_json::Value;
 
+use super::Station;
 use super::limits::open_source;
 use super::runs::Runs;
 use super::wanted::Wanted;
-use super::{Station, lock};
 use crate::console;
 use crate::failure::Failure;
 use crate::source::stage_plan;

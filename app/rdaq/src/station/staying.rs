@@ -1,11 +1,12 @@
 //! `--stay`: a box with nobody beside it must come up whatever is missing, say what that is, and
 //! begin by itself when it is there.
 
+use rdaq_core::lock;
 use rdaq_web::documents::Busy;
 
+use super::Station;
 use super::runs::Runs;
 use super::wanted::Wanted;
-use super::{Station, lock};
 use crate::console;
 use crate::failure::Failure;
 

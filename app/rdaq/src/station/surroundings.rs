@@ -5,11 +5,11 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use rdaq_core::StreamInfo;
+use rdaq_core::{StreamInfo, lock};
 use rdaq_host::{DiskSpace, Readings, Sensors, disk_space};
 use rdaq_web::documents::Disk;
 
-use super::lock;
+use super::filling::stored_bytes_per_s;
 use crate::failure::Failure;
 
 const ASK_EVERY: Duration = Duration::from_secs(1);
@@ -60,9 +60,7 @@ impl Surroundings {
 
     pub(super) fn disk(&self, stream: &StreamInfo) -> Option<Disk> {
         let DiskSpace { free_bytes, total_bytes } = self.space.recent().flatten()?;
-        // Packed samples grow when they are stored.
-        let stored_per_s = stream.rate.hz() * stream.format.storable().sample_bytes() as f64;
-        let seconds_left = (free_bytes as f64 / stored_per_s).floor();
+        let seconds_left = (free_bytes as f64 / stored_bytes_per_s(stream)).floor();
         Some(Disk { dir: self.dir.clone(), free_bytes, total_bytes, seconds_left })
     }
 

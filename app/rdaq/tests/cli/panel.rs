@@ -87,6 +87,34 @@ fn loss_is_dated_and_raises_an_alarm() {
 }
 
 #[test]
+fn a_disk_that_a_channel_or_captures_would_soon_fill_is_an_alert() {
+    let free = rdaq_host::disk_space(&std::env::temp_dir()).unwrap().free_bytes;
+    // At this rate the stream fills it in 300 s, and so does a channel of half the rate.
+    let half = free / 300 / 8;
+    let source = format!(
+        "source: {{kind: model, signal: counter, rate: {}}}\npool: {{block: 16 KiB, size: 4 MiB}}",
+        2 * half
+    );
+    let armed = "triggers: [{name: never, window: 256, above: 100 dBFS}]\n\
+        record: {mode: triggered, before: 0 s, after: 0 s";
+    for (writer, expected) in [
+        (format!("channels_out: [{{name: a, rate: {half}}}]"), None),
+        (format!("channels_out: [{{name: a, rate: {half}, record: true}}]"), Some("of recording")),
+        (format!("{armed}}}"), Some("captures could fill")),
+        (format!("{armed}, quota: 1 MiB}}"), None),
+    ] {
+        let (_folder, run) = start(&format!("{source}\n{writer}"), "");
+        let status = run.wait_until(|status| status["disk"].is_object());
+        let alert = status["alerts"].as_array().unwrap().iter().find(|it| it["id"] == "disk");
+        assert_eq!(alert.is_some(), expected.is_some(), "{writer}: {status}");
+        if let Some((alert, words)) = alert.zip(expected) {
+            assert_eq!(alert["severity"], "warning");
+            assert!(alert["message"].as_str().unwrap().contains(words), "{alert}");
+        }
+    }
+}
+
+#[test]
 fn the_self_test_reads_a_tone_right_with_every_window_and_does_not_pass_a_missing_card() {
     let (_folder, run) = start(RECORDING, "");
     for (window, fft) in
