@@ -31,5 +31,4 @@ pub use error::{ConfigError, FieldProblem};
 pub use file::ConfigFile;
 pub use http::{HttpConfig, TlsMode};
 pub use listen::{Listen, ListenError};
-pub use quantity::QuantityError;
 pub use save::{Draft, SaveError};

@@ -5,8 +5,9 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
+use rdaq_core::lock;
 use tempfile::NamedTempFile;
 
 use crate::text;
@@ -74,7 +75,7 @@ impl Stored {
     }
 
     pub(crate) fn known(&self) -> MutexGuard<'_, Vec<u8>> {
-        self.known.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.known)
     }
 
     pub(crate) fn has_changed(&self) -> bool {

@@ -13,7 +13,7 @@ mod windows;
 pub use check::{check_pulses, check_trigger};
 pub use pulses::{
     HELD_PULSES, PAGE_PULSES, Pulse, PulseCounts, PulseHistogram, PulsePage, PulseRecord,
-    PulseReport, PulseView, pulse_stage, write_pulse_rows, write_pulses_csv,
+    PulseReport, PulseView, pulse_stage, write_pulses_csv,
 };
 pub use samples::kernel_source;
 pub use triggers::trigger_stage;

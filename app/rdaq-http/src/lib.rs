@@ -1,5 +1,5 @@
-//! The HTTP server: connections, TLS, guards and sign-in. It knows nothing of the instrument, and
-//! serves whatever router it is given.
+//! The HTTP server: connections, TLS, guards and sign-in. It serves whatever router it is given,
+//! and knows only which routes are public and which take a large body.
 
 mod body;
 mod connections;

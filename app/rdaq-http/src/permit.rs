@@ -48,8 +48,7 @@ impl Permit {
         })
     }
 
-    /// What it allows.
-    pub fn role(&self) -> Role {
+    pub(crate) fn role(&self) -> Role {
         self.role
     }
 }

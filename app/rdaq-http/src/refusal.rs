@@ -67,11 +67,6 @@ impl Refusal {
         self
     }
 
-    /// The HTTP status.
-    pub fn status(&self) -> StatusCode {
-        self.status
-    }
-
     /// The word for programs.
     pub fn code(&self) -> &str {
         &self.error.code

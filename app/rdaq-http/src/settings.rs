@@ -23,7 +23,8 @@ pub struct Settings {
 
 impl Settings {
     /// The defaults for `address`.
-    pub fn on(address: SocketAddr) -> Self {
+    #[cfg(test)]
+    pub(crate) fn on(address: SocketAddr) -> Self {
         Self {
             address,
             tls: None,

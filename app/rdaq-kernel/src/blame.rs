@@ -4,8 +4,9 @@
 //! innocent often first. A hang holds up the others likewise. So the owner's kernels take turns,
 //! and the blame goes to the one whose turn it was. What fails between turns is nobody's.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
+use rdaq_core::lock;
 use rdaq_cuda::CudaError;
 use rdaq_stage::StageError;
 
@@ -49,7 +50,7 @@ impl Turns {
         index: u64,
         work: impl FnOnce() -> Result<(), StageError>,
     ) -> Result<(), Spoiled> {
-        let _turn = self.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = lock(&self.turn);
         if let Some(note) = self.verdict.get() {
             return Err(Spoiled::Another(note.name.clone()));
         }

@@ -6,9 +6,9 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use rdaq_core::{KernelSettings, Timestamp};
+use rdaq_core::{KernelSettings, Timestamp, lock};
 use serde::{Deserialize, Serialize};
 
 use crate::source::Source;
@@ -70,7 +70,7 @@ impl Quarantine {
     }
 
     fn in_memory(&self) -> MutexGuard<'_, Vec<Note>> {
-        self.unsaved.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.unsaved)
     }
 
     /// The notes that the next process must be told of.

@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand};
 use rdaq_bench::Benchmark;
 use rdaq_config::{Listen, quantity};
 use rdaq_core::{Align, BackendChoice, Datatype, FftSize, Overlap, Rate, Window};
+use rdaq_files::Overrides;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -134,25 +135,40 @@ pub(crate) struct AnalyzeOptions {
 pub(crate) struct SampleOptions {
     /// A SigMF datatype such as ci16_le, cu8 or rf32_le, or packed ci12_msb or ci12_lsb
     #[arg(long)]
-    pub(crate) format: Option<Datatype>,
+    format: Option<Datatype>,
     /// Samples per second, such as 2.4MS/s or 125e6
     #[arg(long, value_parser = quantity::rate)]
-    pub(crate) rate: Option<Rate>,
+    rate: Option<Rate>,
     /// The centre frequency, such as 1.42GHz
     #[arg(long, alias = "centre", value_name = "FREQUENCY", value_parser = quantity::frequency)]
-    pub(crate) center: Option<f64>,
+    center: Option<f64>,
     /// Interleaved channels, 1 to 8; 2 reads a stereo WAV as two real channels, not as I and Q
     #[arg(long, value_name = "COUNT", value_parser = quantity::count)]
-    pub(crate) channels: Option<u64>,
+    channels: Option<u64>,
     /// The converter's bits, where they fill only part of each word
     #[arg(long, value_name = "COUNT", value_parser = quantity::count)]
-    pub(crate) bits: Option<u64>,
+    bits: Option<u64>,
     /// Where those bits sit: left or right [default: left]
     #[arg(long, value_name = "SIDE")]
-    pub(crate) align: Option<Align>,
+    align: Option<Align>,
     /// Bytes of header before the samples of a raw file
     #[arg(long, value_name = "BYTES", value_parser = quantity::size)]
-    pub(crate) skip: Option<u64>,
+    skip: Option<u64>,
+}
+
+impl SampleOptions {
+    /// These flags, and `base` where none was given.
+    pub(crate) fn over(&self, base: Overrides) -> Overrides {
+        Overrides {
+            format: self.format.or(base.format),
+            rate: self.rate.or(base.rate),
+            center_hz: self.center.or(base.center_hz),
+            channels: self.channels.or(base.channels),
+            bits: self.bits.or(base.bits),
+            align: self.align.or(base.align),
+            skip_bytes: self.skip.or(base.skip_bytes),
+        }
+    }
 }
 
 #[derive(Debug, Args)]

@@ -1,9 +1,9 @@
 //! The latest messages, for the page and the support bundle. The whole log is the console's.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
-use rdaq_core::Timestamp;
+use rdaq_core::{Timestamp, lock};
 use rdaq_web::documents::{Log, LogEntry, LogLevel};
 
 const KEPT: usize = 1000;
@@ -11,7 +11,7 @@ const LONGEST_CHARS: usize = 2000;
 
 fn entries() -> MutexGuard<'static, VecDeque<LogEntry>> {
     static ENTRIES: Mutex<VecDeque<LogEntry>> = Mutex::new(VecDeque::new());
-    ENTRIES.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&ENTRIES)
 }
 
 pub(crate) fn keep(level: LogLevel, message: &str) {

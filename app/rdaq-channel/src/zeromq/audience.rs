@@ -4,8 +4,9 @@
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use rdaq_core::lock;
 use tokio::sync::Notify;
 
 use super::zmtp::Frame;
@@ -150,8 +151,4 @@ impl Audience {
             self.dropped.fetch_add(unsent, Relaxed);
         }
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

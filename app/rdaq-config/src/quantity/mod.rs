@@ -41,19 +41,13 @@ pub fn rate(text: &str) -> Result<Rate, QuantityError> {
 
 /// A frequency in hertz: `1.42 GHz`, `433.92M`, `1090e6`.
 pub fn frequency(text: &str) -> Result<f64, QuantityError> {
-    read(text, "a frequency from 0 to 1 THz, such as 1.42 GHz or 1420e6", |text| {
-        let hz = prefixed(text, &["", "hz", "hertz"])?.float();
-        if hz <= MAX_FREQUENCY_HZ { Ok(hz) } else { Err(Flaw::Range) }
-    })
+    read(text, "a frequency from 0 to 1 THz, such as 1.42 GHz or 1420e6", hertz)
 }
 
 /// A frequency on either side of the centre, in hertz: `-1.5 MHz`, `+20k`.
 pub fn offset(text: &str) -> Result<f64, QuantityError> {
     read(text, "an offset from the centre of up to 1 THz, such as -1.5 MHz or 20e3", |text| {
-        signed(text, |text| {
-            let hz = prefixed(text, &["", "hz", "hertz"])?.float();
-            if hz <= MAX_FREQUENCY_HZ { Ok(hz) } else { Err(Flaw::Range) }
-        })
+        signed(text, hertz)
     })
 }
 
@@ -194,6 +188,11 @@ fn prefixed(text: &str, units: &[&str]) -> Result<Number, Flaw> {
     let (number, unit) = with_unit(unsigned(text)?)?;
     let (steps, unit) = prefix(&unit);
     if units.contains(&unit) { Ok(number.times_ten_to(3 * steps)) } else { Err(Flaw::Unit) }
+}
+
+fn hertz(text: &str) -> Result<f64, Flaw> {
+    let hz = prefixed(text, &["", "hz", "hertz"])?.float();
+    if hz <= MAX_FREQUENCY_HZ { Ok(hz) } else { Err(Flaw::Range) }
 }
 
 fn sum_of_spans(mut text: &str) -> Result<u64, Flaw> {

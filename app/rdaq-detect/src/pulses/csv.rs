@@ -16,8 +16,7 @@ pub fn write_pulses_csv(pulses: &[Pulse], out: &mut dyn Write) -> io::Result<()>
     write_pulse_rows(pulses, out)
 }
 
-/// Writes the lines alone, to go on from [`write_pulses_csv`] with a later page.
-pub fn write_pulse_rows(pulses: &[Pulse], out: &mut dyn Write) -> io::Result<()> {
+fn write_pulse_rows(pulses: &[Pulse], out: &mut dyn Write) -> io::Result<()> {
     pulses.iter().try_for_each(|pulse| {
         let Pulse { number, index, baseline, height, area, peak_at, piled_up, clipped } = *pulse;
         let (piled_up, clipped) = (u8::from(piled_up), u8::from(clipped));

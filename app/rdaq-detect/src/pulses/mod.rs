@@ -7,7 +7,7 @@ mod histogram;
 mod stage;
 mod view;
 
-pub use csv::{write_pulse_rows, write_pulses_csv};
+pub use csv::write_pulses_csv;
 pub use documents::{Pulse, PulseCounts, PulseHistogram, PulsePage, PulseRecord, PulseReport};
 pub use stage::pulse_stage;
 pub use view::{HELD_PULSES, PAGE_PULSES, PulseView};

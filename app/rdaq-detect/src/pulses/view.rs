@@ -4,9 +4,9 @@
 //! counts, the histogram and the average in step.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
-use rdaq_core::{PulseSettings, Rate, Timestamp};
+use rdaq_core::{PulseSettings, Rate, Timestamp, lock};
 
 use super::gate::Tally;
 use super::{Pulse, PulseCounts, PulseHistogram, PulsePage, PulseRecord, PulseReport};
@@ -175,7 +175,7 @@ impl PulseView {
     }
 
     fn results(&self) -> MutexGuard<'_, Results> {
-        self.0.results.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0.results)
     }
 
     fn counts_of(&self, results: &Results) -> PulseCounts {

@@ -7,6 +7,7 @@ mod power;
 
 use std::ops::Range;
 
+use rdaq_core::units::decibels;
 use rdaq_core::{Condition, Hit, HitSink, Pool, SampleFormat, StreamInfo, Trigger};
 use rdaq_stage::{End, Place, Run, Stage, StageError};
 
@@ -15,9 +16,6 @@ use crate::check::check_trigger;
 use crate::comparator::{Comparator, Latch};
 use crate::samples::{self, Samples};
 use crate::windows::{PIECE, Windows};
-
-/// How zero power is stated.
-const FLOOR_DBFS: f64 = -300.0;
 
 /// The stage for the power, level and edge triggers among `triggers`, each with its place in the
 /// config's list. It passes over the other kinds.
@@ -99,7 +97,7 @@ impl Stage for TriggerStage {
             self.samples.load(&part)?;
             for (trigger, detector) in &mut self.detectors {
                 for (Range { start, end }, peak) in detector.read(&part, &mut *self.samples)? {
-                    let peak_dbfs = peak.map(|it| (10.0 * it.log10()).max(FLOOR_DBFS) as f32);
+                    let peak_dbfs = peak.map(|it| decibels(it) as f32);
                     let trigger = *trigger;
                     self.sink.hit(Hit { trigger, start, end, peak_dbfs, peak_offset_hz: None });
                 }

@@ -19,7 +19,7 @@ use self::collector::Collector;
 use self::findings::Search;
 use self::result::Analysis;
 use self::waterfall::Waterfall;
-use crate::cli::{AnalyzeOptions, SampleOptions};
+use crate::cli::AnalyzeOptions;
 use crate::failure::Failure;
 use crate::source::{self, compute_request};
 use crate::{Report, console};
@@ -34,7 +34,11 @@ pub(crate) fn analyze(options: &AnalyzeOptions) -> Result<Report, Failure> {
     spectrum.window = options.window.unwrap_or(spectrum.window);
     spectrum.overlap = options.overlap.unwrap_or(spectrum.overlap);
 
-    let reader = Reader::open(&options.file, &overrides(&options.samples, &config))?;
+    let configured = match &config.source {
+        Some(SourceConfig::Replay(replay)) => source::overrides(replay),
+        _ => Overrides::default(),
+    };
+    let reader = Reader::open(&options.file, &options.samples.over(configured))?;
     let file = reader.info().clone();
     outputs::check(options)?;
     let in_config = |error: String| {
@@ -89,23 +93,6 @@ pub(crate) fn analyze(options: &AnalyzeOptions) -> Result<Report, Failure> {
         rdaq_plot::write(path, &waterfall.into_figure(&analysis)).map_err(Failure::bad_input)?;
     }
     Report::new(&analysis, analysis.summary(), analysis.findings.alarms.is_empty())
-}
-
-/// The flags, and behind them what a replay config says of its file.
-pub(crate) fn overrides(flags: &SampleOptions, config: &Config) -> Overrides {
-    let base = match &config.source {
-        Some(SourceConfig::Replay(replay)) => source::overrides(replay),
-        _ => Overrides::default(),
-    };
-    Overrides {
-        format: flags.format.or(base.format),
-        rate: flags.rate.or(base.rate),
-        center_hz: flags.center.or(base.center_hz),
-        channels: flags.channels.or(base.channels),
-        bits: flags.bits.or(base.bits),
-        align: flags.align.or(base.align),
-        skip_bytes: flags.skip.or(base.skip_bytes),
-    }
 }
 
 /// As little of the configured pool as keeps processing busy, and more for `demand`.

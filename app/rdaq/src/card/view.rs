@@ -1,11 +1,11 @@
 //! The card's part of a run's status.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rdaq_card::{CardInfo, CardWatch, EdgeLog};
 use rdaq_config::CardConfig;
 use rdaq_core::units::si_rounded;
-use rdaq_core::{CardSignal, PciAddress};
+use rdaq_core::{CardSignal, PciAddress, lock};
 use rdaq_doctor::Link;
 use rdaq_engine::Status;
 use rdaq_web::documents::{CardStatus, Choice, Edges};
@@ -42,7 +42,7 @@ impl CardView {
     /// The card now. What it means for the rest of the status is added to that.
     pub(crate) fn status(&self, status: &mut Status) -> CardStatus {
         let sighting = self.watch.sighting();
-        let mut link = self.link.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut link = lock(&self.link);
         if link.0 != sighting.sequence && status.state == rdaq_engine::State::Running {
             *link = (sighting.sequence, link_now(self.address));
         }

@@ -7,9 +7,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rdaq_abi::stream::{CAN_MODELLED, CAN_OUTPUT};
-use rdaq_config::{Config, quantity};
+use rdaq_config::quantity;
 use rdaq_core::{DataPath, PoolLayout, SampleFormat, units};
-use rdaq_files::{FileInfo, Reader};
+use rdaq_files::{FileInfo, Overrides, Reader};
 use serde::Serialize;
 
 use self::feed::{Additions, Feed};
@@ -19,7 +19,7 @@ use crate::cli::SampleOptions;
 use crate::console::{self, grouped};
 use crate::failure::Failure;
 use crate::plain_pool::{CardOptions, pool_on};
-use crate::{Report, analyze, signals};
+use crate::{Report, signals};
 
 const BLOCKS: u64 = 16;
 /// The least fits the usual limit on locked memory.
@@ -60,8 +60,7 @@ struct Played {
 }
 
 pub(crate) fn play(options: &PlayOptions) -> Result<Report, Failure> {
-    let overrides = analyze::overrides(&options.samples, &Config::default());
-    let reader = Reader::open(&options.file, &overrides)?;
+    let reader = Reader::open(&options.file, &options.samples.over(Overrides::default()))?;
     let file = reader.info().clone();
     let (bytes_per_s, rounding) = pace(&file)?;
     let layout = layout(&file.format, bytes_per_s, options.buffer)?;

@@ -226,11 +226,14 @@ fn test_memory(
     let ((mut inspector, pool), choice) =
         open.attach(wanted.backend, &wanted.demand, pool_bytes, |route| {
             if route.pinning == Pinning::DmaBuf {
-                return Err(Failure::fault("the picoevb calls take no dma-buf; they need rdaq-p2p-desktop.ko for GPU memory"));
+                let cure = "they need rdaq-p2p-desktop.ko for GPU memory";
+                return Err(Failure::fault(format!("the picoevb calls take no dma-buf; {cure}")));
             }
             let pool = pool_on(route, layout)?;
             // Memory is pinned by each transfer, so only a transfer shows that it can be.
-            if route.path != DataPath::Host && let Some(block) = pool.take() {
+            if route.path != DataPath::Host
+                && let Some(block) = pool.take()
+            {
                 open.card.write_block(0, &block.publish(0, usize::MAX))?;
             }
             Ok((inspector_on(route)?, pool))
