@@ -14,6 +14,9 @@ use crate::release::Release;
 use crate::state::{Origin, Stage};
 use crate::{Context, Result, attempt, files, hook, log};
 
+/// What the config, the logs and the state must still find free beside an unpacked bundle.
+pub(crate) const RESERVE_BYTES: u64 = 64 << 20;
+
 const MAX_ERRORS: usize = 32;
 const NO_REASON: &str = "it gave no reason";
 
@@ -115,7 +118,7 @@ impl Errors {
             Code::TooLarge.because("the bundle's root image is larger than the slot")
         } else if was_writing {
             Code::WriteFailed.because(format!("SWUpdate could not write the slot: {first}"))
-        } else if said("No space left") {
+        } else if said("No space left") || said("Not enough free space") {
             Code::NoSpace.because("the data partition has no room for the bundle")
         } else if said("content verify error") {
             Code::Altered.because("the bundle's description was changed after it was signed")
@@ -162,6 +165,11 @@ mod tests {
             (vec![error("Channel get operation aborted")], false, Code::Truncated),
             (vec![error("Compatible SW not found")], false, Code::NotABundle),
             (vec![full.clone()], false, Code::NoSpace),
+            (
+                vec![error("Not enough free space to extract r (needed 9, got 1)")],
+                false,
+                Code::NoSpace,
+            ),
             (vec![full], true, Code::TooLarge),
             (vec![error("cannot write 16384 bytes: Input/output error")], true, Code::WriteFailed),
         ] {

@@ -21,13 +21,11 @@ use crate::flow::Flow;
 use crate::jetson::Jetson;
 use crate::process::Group;
 use crate::state::Origin;
-use crate::swupdate::{Errors, Workspace};
+use crate::swupdate::{Errors, RESERVE_BYTES, Workspace};
 use crate::{Context, Result, attempt};
 
 pub(super) const WORKSPACE: &str = "local";
 
-/// What the config, the logs and the state must still find free.
-const RESERVE_BYTES: u64 = 64 << 20;
 const UPLOAD_PAUSE: Duration = Duration::from_secs(60);
 const UPLOAD_TIME: Duration = Duration::from_secs(6 * 3600);
 /// From the last byte that SWUpdate took.

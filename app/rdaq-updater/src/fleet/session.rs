@@ -8,19 +8,22 @@ use std::process::Stdio;
 use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
-use rdaq_update::Code;
+use rdaq_update::{Code, Refusal};
 
 use super::settings::Settings;
 use super::{ACTION, Link, POLL, WORKSPACE};
 use crate::flow::Flow;
+use crate::jetson::Jetson;
 use crate::machine::Machine;
 use crate::process::Group;
 use crate::state::{Origin, Report};
-use crate::swupdate::{Errors, Workspace};
+use crate::swupdate::{Errors, RESERVE_BYTES, Workspace};
 use crate::{Context, Result, files, unix_time};
 
 /// For the client to tell the server that the bundle is installed, before it is ended.
 const LAST_WORDS: Duration = Duration::from_secs(2);
+/// Between two looks at the room during a download. At 1 Gbit/s, a fifth of the reserve.
+const ROOM_POLL: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Job {
@@ -35,6 +38,8 @@ pub(super) struct Session<'a, 'b> {
     workspace: Workspace,
     job: Job,
     errors: Errors,
+    /// The deployment that is being installed, or is about to be.
+    action: Option<u64>,
     is_installing: bool,
     has_failed: bool,
 }
@@ -61,18 +66,27 @@ impl Session<'_, '_> {
         command.arg("-f").arg(config).args(["-l", "4", "-u", &format!("-c {state}")]);
         let client = Group::spawn(command, Stdio::null()).context(Code::Other, "swupdate")?;
 
-        let errors = Errors::default();
-        let mut session =
-            Session { link, workspace, job, errors, is_installing: false, has_failed: false };
+        let mut session = Session {
+            link,
+            workspace,
+            job,
+            errors: Errors::default(),
+            action: None,
+            is_installing: false,
+            has_failed: false,
+        };
         let result = session.follow(&client, settings);
         drop(client);
-        result
+        match result {
+            Err(cause) if cause.code == Code::NoSpace => session.give_up(cause),
+            other => other,
+        }
     }
 
     fn follow(&mut self, client: &Group, settings: &Settings) -> Result {
         let (mut look_at, mut end_at) = (Instant::now(), None);
         while end_at.is_none_or(|at| Instant::now() < at) {
-            match client.output.recv_timeout(POLL) {
+            match client.output.recv_timeout(if self.is_installing { ROOM_POLL } else { POLL }) {
                 Ok(line) if self.hear(&String::from_utf8_lossy(&line))? => break,
                 Ok(_) | Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
@@ -80,6 +94,7 @@ impl Session<'_, '_> {
                     return Err(Code::Other.because(format!("SWUpdate ended: {why}")));
                 }
             }
+            self.check_room()?;
             if Instant::now() < look_at {
                 continue;
             }
@@ -97,6 +112,35 @@ impl Session<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// The client keeps no reserve and never says how large a bundle is, so the room is watched.
+    fn check_room(&self) -> Result {
+        if !self.is_installing || Jetson::free_bytes(self.workspace.path())? >= RESERVE_BYTES {
+            return Ok(());
+        }
+        // Once the slot is being written, the download is over.
+        let state = Flow::open(self.link.jetson)?.state;
+        if state.pending.is_some() || state.report.is_some() {
+            return Ok(());
+        }
+        Err(Code::NoSpace.because(format!(
+            "the download was stopped: the update needs the bundle's size and {} MiB free in /data",
+            RESERVE_BYTES >> 20
+        )))
+    }
+
+    /// Refuses the deployment of a client that has been ended. A later run tells the server.
+    fn give_up(self, cause: Refusal) -> Result {
+        // The state may need the download's room.
+        drop(self.workspace);
+        self.link.jetson.change(|flow| {
+            // If the hook got in first, that is an interrupted install, and is tried again.
+            if flow.state.pending.is_none() {
+                flow.state.report = Some(Report { success: false, action: self.action });
+            }
+            flow.refuse(cause, None)
+        })
     }
 
     /// True if this run has done its job.
@@ -124,6 +168,7 @@ impl Session<'_, '_> {
             self.link.publish();
         }
         if let Some(action) = action.filter(|_| !self.is_installing) {
+            self.action = Some(action);
             let _ = fs::write(self.workspace.path().join(ACTION), action.to_string());
         }
 

@@ -40,7 +40,8 @@ pub(crate) struct Bench {
     root: TempDir,
     board: &'static str,
     boots: u32,
-    daemon: Option<Child>,
+    /// The daemon, and perhaps the fleet client.
+    services: Vec<Child>,
     pub(crate) client: Client,
 }
 
@@ -49,7 +50,7 @@ impl Bench {
     pub(crate) fn new(board: &'static str) -> Self {
         let root = tempfile::tempdir().unwrap();
         let client = Client::at(root.path().join("run/rdaq-update"));
-        let bench = Self { root, board, boots: 0, daemon: None, client };
+        let bench = Self { root, board, boots: 0, services: Vec::new(), client };
         for (partition, label) in [(1, "APP"), (2, "APP_b")] {
             bench.write(&format!("dev/p{partition}"), "");
             bench.write(&format!("sys/emmc/p{partition}/dev"), format!("179:{partition}"));
@@ -148,13 +149,17 @@ impl Bench {
     pub(crate) fn reboot(&mut self) {
         self.reset();
         assert!(self.command(UPDATER).arg("boot").status().unwrap().success());
-        self.daemon = Some(self.command(UPDATER).arg("serve").spawn().unwrap());
+        self.start("serve");
         self.until(|_| true);
     }
 
+    pub(crate) fn start(&mut self, service: &str) {
+        self.services.push(self.command(UPDATER).arg(service).spawn().unwrap());
+    }
+
     fn stop(&mut self) {
-        if let Some(mut daemon) = self.daemon.take() {
-            let _ = (daemon.kill(), daemon.wait());
+        for mut service in self.services.drain(..) {
+            let _ = (service.kill(), service.wait());
         }
     }
 

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod bench;
+mod fleet;
 mod guard;
 mod refusals;
 mod updates;

@@ -5,6 +5,25 @@ box=$RDAQ_UPDATER_ROOT
 
 [ "${0##*/}" != nvbootctrl ] || [ ! -e "$box/no-nvbootctrl" ] || exit 127
 
+# Returns once it has downloaded deployment 7. Its last argument is the outcome to report, if any.
+fleet_client() {
+	shift $(($# - 1))
+	echo "$1" >>"$box/fleet-runs"
+	echo "entering suricatta main loop"
+	[ "$1" != "-c 3" ] || exec sleep 60
+	echo "Action ID for Update Action is 7"
+	[ "$1" = "-c 0" ] || exec sleep 60
+	until [ -s "$TMPDIR/action" ]; do sleep 0.1; done
+	if [ -e "$box/no-room" ]; then
+		# Nothing is ever free in /proc.
+		mv "$TMPDIR" "$box/download"
+		ln -s /proc/version "$TMPDIR"
+	fi
+	echo "Software Update started"
+	[ ! -e "$box/no-room" ] || exec sleep 60
+	sleep 0.3
+}
+
 case "${0##*/} $*" in
 "rdaq check "*)
 	id -u >"${2%/*}/checked-by"
@@ -23,7 +42,10 @@ case "${0##*/} $*" in
 	cat "$box/dump"
 	;;
 "swupdate "*)
-	grep -c TRAILER >/dev/null
+	case $* in
+	*" -u -c "*) fleet_client "$@" ;;
+	*) grep -c TRAILER >/dev/null ;;
+	esac
 	cp "$box/offered.json" "$TMPDIR/release.json"
 	echo capsule >"$TMPDIR/tegra-bl.cap"
 	sh "$HOOK" preinst B
