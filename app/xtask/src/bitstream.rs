@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-use crate::{build, tools};
+use crate::{build, files, tools};
 
 pub(crate) const BOARDS: &str = "fpga-bitstream/boards";
 
@@ -74,7 +74,7 @@ impl Board {
         for folder in shell.read_dir(BOARDS)? {
             let script = folder.join("board.tcl");
             if script.exists() {
-                let name = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
+                let name = files::name(&folder);
                 boards.push(Self { name, folder, script: shell.read_file(script)? });
             }
         }

@@ -6,8 +6,7 @@ use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::summary::Summary;
-use crate::vm::apt;
-use crate::{build, tools};
+use crate::{apt, build, tools};
 
 pub(crate) fn recordings(shell: &Shell, folder: &Path) -> Result<()> {
     ensure!(

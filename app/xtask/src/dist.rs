@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use serde_json::Value;
 use xshell::{Shell, cmd};
 
-use crate::{build, notices};
+use crate::{build, files, notices};
 
 /// Makes the tarball and gives its path.
 pub(crate) fn make(shell: &Shell, cuda: bool) -> Result<PathBuf> {
@@ -33,7 +33,7 @@ pub(crate) fn try_out(shell: &Shell) -> Result<()> {
     cmd!(shell, "tar -xzf {tarball} --strip-components=1").run()?;
     record_and_analyze(shell, &scratch.join("rdaq"))?;
     let examples = shell.read_dir("examples")?.into_iter();
-    for example in examples.filter(|path| path.extension().is_some_and(|it| it == "yaml")) {
+    for example in examples.filter(|path| files::has_extension(path, "yaml")) {
         cmd!(shell, "./rdaq check {example}").ignore_stdout().run()?;
     }
 

@@ -1,10 +1,12 @@
 //! Every developer task. CI calls the same ones, and each fetches the tools that it needs.
 
+mod apt;
 mod bitstream;
 mod build;
 mod checks;
 mod dist;
 mod faults;
+mod files;
 mod flash;
 mod fuzz;
 mod gateware;

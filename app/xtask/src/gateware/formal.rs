@@ -10,8 +10,7 @@ use xshell::cmd;
 use super::Bench;
 use super::jobs::{self, Job};
 use crate::summary::{Outcome, Summary};
-use crate::tools;
-use crate::vm::files;
+use crate::{files, tools};
 
 const FOLDER: &str = "fpga-bitstream/formal";
 const COVER: &str = ": cover ";

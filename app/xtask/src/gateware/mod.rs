@@ -7,6 +7,7 @@ mod jobs;
 mod lint;
 mod model;
 mod netlist;
+mod primitives;
 mod simulate;
 mod synthesis;
 

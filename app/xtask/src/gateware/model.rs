@@ -8,8 +8,7 @@ use xshell::cmd;
 
 use super::Bench;
 use crate::summary::Outcome;
-use crate::vm::files;
-use crate::{bitstream, tools};
+use crate::{bitstream, files, tools};
 
 /// Slow enough to simulate in real time with a fraction of one core.
 const BUS_CLOCK_HZ: u32 = 250_000;

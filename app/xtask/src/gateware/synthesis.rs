@@ -1,18 +1,16 @@
 //! Yosys's synthesis for both parts: a guide to size and timing, since Vivado does not run here.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
 use xshell::cmd;
 
 use super::Bench;
 use super::jobs::{self, Job};
-use super::netlist::{Netlist, Resources};
+use super::netlist::Netlist;
+use super::primitives::Resources;
 use crate::summary::Outcome;
-use crate::tools;
-use crate::vm::files;
+use crate::{files, tools};
 
 /// Of a part's LUTs. The rest is for XDMA and for the user's own logic.
 const BUDGET_PER_CENT: u32 = 15;
@@ -86,7 +84,8 @@ pub(super) fn run(bench: &Bench) -> Result<Outcome> {
     let heads = ["LUTs", "flip-flops", "36 Kib RAMs", "DSPs"].map(|head| format!("{head:>16}"));
     let (mut table, mut depths) = (vec![format!("{:22}{}", "", heads.concat())], Vec::new());
     for design in &DESIGNS {
-        let netlist = design.netlist(bench, &work.join(design.top))?;
+        let netlist =
+            Netlist::read(bench.shell, &work.join(design.top).join("netlist.json"), design.top)?;
         table.push(design.size(&netlist).context(design.top)?);
         depths.extend(design.depths(&netlist)?);
     }
@@ -123,17 +122,6 @@ impl Design {
             "timeout {TIME_LIMIT} yosys -qq -l log -f 'verilog -sv -defer' -p {script} {sources...}"
         );
         Ok(Job { name: format!("synthesis of {top}"), folder, inputs, command: yosys.into() })
-    }
-
-    fn netlist(&self, bench: &Bench, folder: &Path) -> Result<Netlist> {
-        #[derive(Deserialize)]
-        struct File {
-            modules: BTreeMap<String, Netlist>,
-        }
-
-        let mut file: File =
-            serde_json::from_str(&bench.shell.read_file(folder.join("netlist.json"))?)?;
-        file.modules.remove(self.top).with_context(|| format!("no {} in its netlist", self.top))
     }
 
     /// Its row of the table, if it keeps the rules.

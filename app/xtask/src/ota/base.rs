@@ -13,9 +13,8 @@ use walkdir::{DirEntry, WalkDir};
 use xshell::{Shell, cmd};
 
 use super::{STAND_INS, disks};
-use crate::tools;
-use crate::vm::apt::Apt;
-use crate::vm::files;
+use crate::apt::Apt;
+use crate::{files, tools};
 
 /// Where the guest's `init` mounts the disk.
 const MOUNT_POINT: &str = "usr/base";

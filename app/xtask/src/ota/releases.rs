@@ -10,7 +10,7 @@ use super::{bundle, disks};
 
 const MANIFEST: &str = "usr/lib/rdaq/release.json";
 const UNITS: &str = "etc/systemd/system";
-/// The image gives a release five minutes and three boots to be well for a minute. A good release
+/// The image gives a release seven minutes and three boots to be well for a minute. A good release
 /// is asked for less and a bad one is given less, so that a slow machine changes no verdict.
 const EASY_TRIAL: &str = "Environment=RDAQ_TRIAL_SETTLE_S=8";
 const HARD_TRIAL: &str = "Environment=RDAQ_TRIAL_DEADLINE_S=30 RDAQ_TRIAL_BOOTS=1";

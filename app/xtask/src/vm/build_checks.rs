@@ -5,10 +5,10 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
+use super::debug_kernel;
 use super::kernel::{Architecture, Kernel};
 use super::modules::{Scope, Tree};
-use super::{apt, debug_kernel, files};
-use crate::tools;
+use crate::{apt, files, tools};
 
 /// Fails on anything that the compiler, sparse or modpost says about the product's modules.
 pub(super) fn compile(

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::apt::{self, Apt};
 use super::kernel::{self, Architecture, Kernel};
+use crate::apt::{self, Apt};
 use crate::tools;
 
 const SOURCE: &str = "linux-source-6.12";

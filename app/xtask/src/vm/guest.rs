@@ -14,11 +14,11 @@ use super::judge::Verdict;
 use super::kernel::{Architecture, Installed, Kernel};
 use super::machine::Machine;
 use super::modules::{Scope, Tree};
+use super::programs;
 use super::qemu::Qemu;
 use super::suite::Suite;
 use super::transcript::Line;
-use super::{files, programs};
-use crate::tools;
+use crate::{files, tools};
 
 /// The images are sparse, so only what is written costs anything.
 const DISK_BYTES: u64 = 2 << 30;

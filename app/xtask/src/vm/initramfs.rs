@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use cpio::NewcBuilder;
 
-use super::files;
+use crate::files;
 
 const FOLDER_MODE: u32 = 0o040_755;
 const FILE_MODE: u32 = 0o100_755;

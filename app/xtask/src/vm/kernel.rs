@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
-use super::apt::Apt;
 use super::debug_kernel;
+use crate::apt::Apt;
 use crate::tools;
 
 const APPLIANCE_MODULES: [&str; 11] = [

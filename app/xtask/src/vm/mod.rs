@@ -1,13 +1,11 @@
 //! Proves the driver without hardware: builds it for every supported kernel, and runs it in an
 //! arm64 guest against virtual cards. `driver/tests/README.md` describes the guest.
 
-pub(crate) mod apt;
 mod build_checks;
 pub(crate) mod card;
 mod channel;
 pub(crate) mod child;
 mod debug_kernel;
-pub(crate) mod files;
 mod guest;
 pub(crate) mod initramfs;
 mod judge;
@@ -35,7 +33,7 @@ use self::kernel::{Architecture, Kernel};
 use self::modules::Scope;
 use self::suite::Suite;
 use crate::summary::Summary;
-use crate::{build, tools};
+use crate::{build, files, tools};
 
 /// What `--only` calls the build checks.
 const BUILD: &str = "build";

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::files;
 use super::kernel::{self, Installed};
+use crate::files;
 
 const STAND_INS: &str = "tests/stand-ins";
 /// Each stand-in for a module of NVIDIA's, and the variable that builds our module for it.

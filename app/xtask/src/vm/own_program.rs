@@ -8,7 +8,8 @@ use super::guest::{Guest, Workshop};
 use super::kernel::Kernel;
 use super::suite::Suite;
 use super::transcript::{Line, Speaker};
-use super::{Options, files, programs, suite_run};
+use super::{Options, programs, suite_run};
+use crate::files;
 
 /// Gives the program's exit status.
 pub(super) fn run(mut workshop: Workshop, program: &Path, options: &Options) -> Result<u8> {

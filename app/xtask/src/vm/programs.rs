@@ -8,8 +8,7 @@ use elf::abi::{EM_AARCH64, PT_INTERP};
 use elf::endian::AnyEndian;
 use xshell::{Shell, cmd};
 
-use super::{apt, files};
-use crate::{build, portable};
+use crate::{apt, build, files, portable};
 
 const C_FLAGS: [&str; 7] =
     ["-static", "-O2", "-Wall", "-Wextra", "-Werror", "-pthread", "-Idriver/include/uapi"];

@@ -6,8 +6,8 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use xshell::Shell;
 
-use super::apt::Apt;
 use super::child;
+use crate::apt::Apt;
 use crate::tools;
 
 const OLDEST_VERSION: (u32, u32) = (10, 1);

@@ -1,18 +1,18 @@
 //! The boards, as far as they can be checked without Vivado: against shells of AMD's cores, a mock
 //! of Vivado's commands, and models of the on-chip converters.
 
-mod netlist;
+mod mock_design;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-use self::netlist::Netlist;
 use super::Bench;
+use super::netlist::Netlist;
 use crate::bitstream::{self, BOARDS, Board};
 use crate::summary::{Outcome, Summary};
-use crate::tools;
+use crate::{files, tools};
 
 const BUILD_ID: &str = "0badcafe";
 
@@ -63,9 +63,9 @@ pub(super) fn run(bench: &Bench, summary: &mut Summary) -> Result<()> {
 }
 
 fn verilog(shell: &Shell, folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut files = shell.read_dir(folder)?;
-    files.retain(|file| file.extension().is_some_and(|it| it == "sv"));
-    Ok(files)
+    let mut sources = shell.read_dir(folder)?;
+    sources.retain(|file| files::has_extension(file, "sv"));
+    Ok(sources)
 }
 
 struct Checker<'a> {

@@ -14,7 +14,7 @@ use super::releases::Release::{self, *};
 
 pub(super) struct Scenario {
     pub(super) name: &'static str,
-    pub(super) run: fn(&mut Appliance) -> Result<()>,
+    pub(super) run: Run,
     /// The releases that it installs.
     pub(super) needs: &'static [Release],
     pub(super) is_exhaustive: bool,

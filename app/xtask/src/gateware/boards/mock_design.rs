@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
-use serde_json::Value;
 use xshell::{Shell, cmd};
+
+use crate::gateware::netlist::{Bit, Cell, Netlist};
 
 /// Registers get the name of the variable that they were written as, before any is merged or lost.
 /// Multiplexers are split into bits, so that one bit of a register does not seem to feed them all.
@@ -15,37 +15,9 @@ const PASSES: &str = "proc -noopt; simplemap t:$dff t:$adff; rename -wire -suffi
                       flatten -separator /; opt -fast -nodffe -nosdff; simplemap t:$mux";
 const CLOCK_PINS: [&str; 4] = ["C", "CLK", "DCLK", "axi_aclk"];
 
-#[derive(Deserialize)]
-pub(super) struct Netlist {
-    ports: BTreeMap<String, Port>,
-    cells: BTreeMap<String, Cell>,
-    netnames: BTreeMap<String, Net>,
-}
-
-#[derive(Deserialize)]
-struct Port {
-    direction: String,
-    bits: Vec<Value>,
-}
-
-#[derive(Deserialize)]
-struct Net {
-    bits: Vec<Value>,
-    attributes: BTreeMap<String, Value>,
-}
-
-#[derive(Deserialize)]
-struct Cell {
-    #[serde(rename = "type")]
-    kind: String,
-    parameters: BTreeMap<String, String>,
-    port_directions: BTreeMap<String, String>,
-    connections: BTreeMap<String, Vec<Value>>,
-}
-
 /// The numbers of the nets among `bits`, which leaves constants out.
-fn nets(bits: &[Value]) -> impl Iterator<Item = u64> {
-    bits.iter().filter_map(Value::as_u64)
+fn nets(bits: &[Bit]) -> impl Iterator<Item = u64> {
+    bits.iter().filter_map(Bit::as_u64)
 }
 
 impl Cell {
@@ -73,7 +45,7 @@ impl Cell {
     /// A memory's read port counts as logic on its address. So a FIFO's data is no crossing here,
     /// as it is none to Vivado in block RAM.
     fn is_logic(&self) -> bool {
-        self.kind.starts_with('$') && self.clock().is_none()
+        self.primitive.starts_with('$') && self.clock().is_none()
     }
 }
 
@@ -88,13 +60,12 @@ impl Netlist {
         let quiet = ["-q", "-w", "floating point parameter"];
         let front_end = "verilog -sv -defer";
         cmd!(shell, "yosys {quiet...} -f {front_end} -p {script} {sources...}").quiet().run()?;
-        let mut file: Value = serde_json::from_str(&shell.read_file(json)?)?;
-        Ok(serde_json::from_value(file["modules"]["design"].take())?)
+        Self::read(shell, json, "design")
     }
 
     /// A whole-number parameter of the cell of this kind, if there is such a cell.
     pub(super) fn parameter(&self, kind: &str, name: &str) -> Option<u64> {
-        let cell = self.cells.values().find(|cell| cell.kind == kind)?;
+        let cell = self.cells.values().find(|cell| cell.primitive == kind)?;
         u64::from_str_radix(cell.parameters.get(name)?, 2).ok()
     }
 
@@ -124,11 +95,11 @@ impl Netlist {
     }
 
     pub(super) fn to_tcl(&self, top: &str) -> Result<String> {
-        let xdma = self.cells.iter().find(|(_, cell)| cell.kind.starts_with("xdma"));
+        let xdma = self.cells.iter().find(|(_, cell)| cell.primitive.starts_with("xdma"));
         let (xdma_name, xdma) = xdma.context("the design has no XDMA")?;
         let [lanes, bits] = ["pci_exp_txp", "s_axis_c2h_tdata_0"]
             .map(|pin| xdma.connections.get(pin).map_or(0, Vec::len));
-        let mut tcl = format!("set design {{{top} {} {lanes} {bits}}}\n", xdma.kind);
+        let mut tcl = format!("set design {{{top} {} {lanes} {bits}}}\n", xdma.primitive);
         tcl += &format!("set xdma_cell {xdma_name}\nset ports {{\n{}}}\n", self.port_list(xdma));
 
         tcl += "set cells {\n";
@@ -150,7 +121,7 @@ impl Netlist {
 
     /// Each bit of each port, and `transceiver` or its direction.
     fn port_list(&self, xdma: &Cell) -> String {
-        let buffers = self.cells.values().filter(|cell| cell.kind.starts_with("IBUFDS_GTE"));
+        let buffers = self.cells.values().filter(|cell| cell.primitive.starts_with("IBUFDS_GTE"));
         let mut serial: BTreeSet<_> = buffers.flat_map(Cell::inputs).collect();
         serial.extend(xdma.pins(|pin, _| pin.starts_with("pci_exp_")));
         let mut list = String::new();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, TempDir, cmd};
 
-use crate::tools;
+use crate::{files, tools};
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
@@ -66,7 +66,7 @@ impl<'a> Apt<'a> {
     }
 
     /// The name of the package that `package` depends on and whose name contains `part`.
-    pub(super) fn dependency(&self, package: &str, part: &str) -> Result<String> {
+    pub(crate) fn dependency(&self, package: &str, part: &str) -> Result<String> {
         let options = &self.options;
         let show = cmd!(self.shell, "apt-cache {options...} --no-all-versions show {package}");
         let record = show.read()?;
@@ -76,7 +76,7 @@ impl<'a> Apt<'a> {
     }
 
     /// Fetches one package's archive.
-    pub(super) fn download(&self, package: &str) -> Result<PathBuf> {
+    pub(crate) fn download(&self, package: &str) -> Result<PathBuf> {
         let options = &self.options;
         let folder = self.shell.create_dir(self.state.path().join("downloads").join(package))?;
         let _there = self.shell.push_dir(&folder);
@@ -85,7 +85,7 @@ impl<'a> Apt<'a> {
     }
 
     /// Unpacks just these packages under `root`.
-    pub(super) fn unpack(&self, packages: &[&str], root: &Path) -> Result<()> {
+    pub(crate) fn unpack(&self, packages: &[&str], root: &Path) -> Result<()> {
         packages.iter().try_for_each(|package| self.extract(&self.download(package)?, root))
     }
 
@@ -95,7 +95,7 @@ impl<'a> Apt<'a> {
         let fetch = cmd!(self.shell, "apt-get {options...} -qq --download-only install");
         fetch.args(packages).quiet().run()?;
         let archives = self.shell.read_dir(self.state.path().join("archives"))?;
-        let mut archives = archives.iter().filter(|it| it.extension() == Some("deb".as_ref()));
+        let mut archives = archives.iter().filter(|it| files::has_extension(it, "deb"));
         archives.try_for_each(|archive| self.extract(archive, root))
     }
 
