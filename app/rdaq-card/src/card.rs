@@ -2,7 +2,6 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use nix::errno::Errno;
 use rdaq_core::{Block, EmptyBlock, Pinning, Pool};
@@ -75,24 +74,10 @@ impl Card {
     }
 }
 
-/// The calls of a picoevb card. Each transfer of slices gives the time that its DMA took.
+/// The calls of a picoevb card.
 impl Card {
-    /// Writes the LED register.
-    pub fn set_leds(&self, value: u32) -> Result<(), CardError> {
-        self.0.set_leds(value)
-    }
-
-    /// Copies `from` to `offset` in the card's memory, whose size is in [`Self::info`].
-    pub fn write_memory(&self, offset: u64, from: &[u8]) -> Result<Duration, CardError> {
-        self.0.write_memory(offset, from)
-    }
-
-    /// Fills `to` from `offset` in the card's memory.
-    pub fn read_memory(&self, offset: u64, to: &mut [u8]) -> Result<Duration, CardError> {
-        self.0.read_memory(offset, to)
-    }
-
-    /// As [`Self::write_memory`], from a block in any kind of memory, which is pinned meanwhile.
+    /// Copies `from` to `offset` in the card's memory, whose size is in [`Self::info`]. The block
+    /// may be in any kind of memory, and is pinned meanwhile.
     pub fn write_block(&self, offset: u64, from: &Block) -> Result<(), CardError> {
         self.0.write_block(offset, from)
     }
@@ -105,10 +90,5 @@ impl Card {
         samples: usize,
     ) -> Result<Block, CardError> {
         self.0.read_block(offset, to, samples)
-    }
-
-    /// Copies as much as both slices hold, through the start of the card's memory.
-    pub fn copy_through(&self, from: &[u8], to: &mut [u8]) -> Result<Duration, CardError> {
-        self.0.copy_through(from, to)
     }
 }

@@ -51,38 +51,6 @@ impl DeviceFile {
         Errno::result(result).map(|_| argument)
     }
 
-    pub(crate) fn set_leds(&self, value: u32) -> Result<(), CardError> {
-        let (fd, value) = (self.file.as_raw_fd(), libc::c_ulong::from(value));
-        // SAFETY: this call takes its argument as a number, and touches no memory.
-        let result = unsafe { libc::ioctl(fd, picoevb::IOC_LED as _, value) };
-        Errno::result(result).map(drop).map_err(|errno| self.refusal("set the LEDs", errno))
-    }
-
-    pub(crate) fn write_memory(&self, offset: u64, from: &[u8]) -> Result<Duration, CardError> {
-        let (src, len) = (address(from.as_ptr()), from.len() as u64);
-        let transfer = Transfer { src, dst: offset, len, ..Transfer::default() };
-        // SAFETY: the card reads `from`, and has finished when the call returns.
-        let done = unsafe { self.call::<{ picoevb::IOC_H2C_DMA }, _>(transfer) };
-        self.timed("write the card's memory", done.map(|it| it.dma_time_ns))
-    }
-
-    pub(crate) fn read_memory(&self, offset: u64, to: &mut [u8]) -> Result<Duration, CardError> {
-        let (dst, len) = (address(to.as_mut_ptr()), to.len() as u64);
-        let fetch = Fetch { dst, src: offset, len, ..Fetch::default() };
-        // SAFETY: the card writes `to`, which is borrowed mutably until it has finished.
-        let done = unsafe { self.call::<{ picoevb::IOC_C2H_DMA }, _>(fetch) };
-        self.timed("read the card's memory", done.map(|it| it.dma_time_ns))
-    }
-
-    pub(crate) fn copy_through(&self, from: &[u8], to: &mut [u8]) -> Result<Duration, CardError> {
-        let (src, dst) = (address(from.as_ptr()), address(to.as_mut_ptr()));
-        let len = from.len().min(to.len()) as u64;
-        let transfer = Transfer { src, dst, len, ..Transfer::default() };
-        // SAFETY: as for the two calls above, and the length fits both slices.
-        let done = unsafe { self.call::<{ picoevb::IOC_H2C2H_DMA }, _>(transfer) };
-        self.timed("copy through the card", done.map(|it| it.dma_time_ns))
-    }
-
     pub(crate) fn write_block(&self, offset: u64, from: &Block) -> Result<(), CardError> {
         self.while_pinned("write the card's memory", from, |src, len, flags| {
             let transfer = Transfer { src, dst: offset, len, flags, dma_time_ns: 0 };
@@ -124,10 +92,6 @@ impl DeviceFile {
         // SAFETY: the argument holds no address.
         let unpinned = unsafe { self.call::<{ picoevb::IOC_UNPIN_CUDA }, _>(Unpin { handle }) };
         done.and(unpinned.map(drop).map_err(|errno| self.refusal("unpin a block", errno)))
-    }
-
-    fn timed(&self, action: &'static str, ns: Result<u64, Errno>) -> Result<Duration, CardError> {
-        ns.map(Duration::from_nanos).map_err(|errno| self.refusal(action, errno))
     }
 }
 
