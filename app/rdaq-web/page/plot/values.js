@@ -15,7 +15,7 @@ const MARGINS = { left: 54, right: 16, below: 36 };
  * @param {Line[]} lines
  * @returns {Range}
  */
-export function reachOf(lines) {
+function reachOf(lines) {
   let [low, high] = [Infinity, -Infinity];
   for (const { values } of lines) {
     for (let index = 0; index < values.length; index++) {

@@ -55,7 +55,8 @@ impl Bulk {
             bytes.shrink_to_fit();
             // Rounded down, so that a small answer is never refused.
             let share = free_mib.try_acquire_many_owned((bytes.len() >> 20) as u32);
-            Ok(Held { bytes, _share: share.map_err(|_| too_many())? })
+            let why = "other large answers are still being sent; try again, or ask for less";
+            Ok(Held { bytes, _share: share.map_err(|_| too_many_downloads(why))? })
         });
         Ok(Bytes::from_owner(held.await?).into())
     }
@@ -94,9 +95,8 @@ pub(super) fn unwritable(error: impl std::fmt::Display) -> Refusal {
     Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, "internal", message)
 }
 
-fn too_many() -> Refusal {
-    let message = "other large answers are still being sent; try again, or ask for less";
-    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too_many_downloads", message)
+pub(super) fn too_many_downloads(why: &str) -> Refusal {
+    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too_many_downloads", why)
         .with_header(RETRY_AFTER, HeaderValue::from_static("10"))
 }
 

@@ -1,8 +1,8 @@
-//! What several routes take in their path or query, and how they refuse it.
+//! What several routes take in their path, query or body, and how they refuse it.
 
 use axum::http::StatusCode;
 use rdaq_core::Timestamp;
-use rdaq_http::Refusal;
+use rdaq_http::{FieldError, Refusal};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use utoipa::IntoParams;
@@ -48,6 +48,12 @@ impl<'de> Deserialize<'de> for Time {
 
 pub(super) fn bad_query(message: impl ToString) -> Refusal {
     Refusal::new(StatusCode::BAD_REQUEST, "bad_query", message.to_string())
+}
+
+/// Refuses the value of one `field` of a body.
+pub(super) fn unusable(field: &str, code: &'static str, message: impl ToString) -> Refusal {
+    let field = FieldError { field: field.to_owned(), message: message.to_string() };
+    Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, code, &field.message).with_fields(vec![field])
 }
 
 /// Refuses a `limit` over `most`.

@@ -8,14 +8,14 @@ use axum::http::StatusCode;
 use axum::response::Response;
 use rdaq_capture::{CaptureError, EventRecord};
 use rdaq_engine::LiveSpectrum;
-use rdaq_http::{ErrorDocument, FieldError, JsonBody, PathOf, Refusal};
+use rdaq_http::{ErrorDocument, JsonBody, PathOf, Refusal};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::query::Named;
+use super::query::{Named, unusable};
 use super::{Shared, Ways};
 use crate::Instrument;
 use crate::documents::ChangedSettings;
@@ -80,11 +80,6 @@ fn not_saved(error: CaptureError) -> Refusal {
         _ => (StatusCode::CONFLICT, "capture"),
     };
     Refusal::new(status, code, error.to_string())
-}
-
-fn unusable(field: &str, code: &'static str, message: impl ToString) -> Refusal {
-    let field = FieldError { field: field.to_owned(), message: message.to_string() };
-    Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, code, &field.message).with_fields(vec![field])
 }
 
 /// How far above the spectrum the mask is to lie.

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use utoipa::IntoParams;
 
 use super::Shelf;
+use crate::routes::query::bad_query;
 
 const USUAL_LIMIT: usize = 100;
 const MAX_LIMIT: usize = 1000;
@@ -56,7 +57,7 @@ pub(super) async fn list(
     if limit > MAX_LIMIT {
         let message =
             format!("limit is {limit}; ask for at most {MAX_LIMIT}, and page with offset");
-        return Err(Refusal::new(StatusCode::BAD_REQUEST, "bad_query", message));
+        return Err(bad_query(message));
     }
     let search = search.unwrap_or_default();
     shelf.ask(&shelf.lists, move |it| it.list(&search, offset, limit).map(json)).await

@@ -10,12 +10,14 @@ mod transfer;
 use std::sync::Arc;
 
 use axum::http::StatusCode;
-use rdaq_http::{FieldError, Lane, Refusal};
+use rdaq_http::{Lane, Refusal};
 use rdaq_library::{Library, LibraryError};
 use tokio::sync::Semaphore;
 use transfer::Transfers;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
+
+use super::query::unusable;
 
 /// Downloads that have files open but no place yet. More wait unopened, so that a crowd of small
 /// ones cannot take the descriptors that the recorder needs.
@@ -71,11 +73,7 @@ fn refusal(error: LibraryError) -> Refusal {
             (StatusCode::CONFLICT, "unreadable")
         }
         LibraryError::BadSlice(_) => (StatusCode::UNPROCESSABLE_ENTITY, "bad_slice"),
-        LibraryError::NoteTooLong(_) => {
-            let field = FieldError { field: "note".to_owned(), message: error.to_string() };
-            return Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, "bad_note", error.to_string())
-                .with_fields(vec![field]);
-        }
+        LibraryError::NoteTooLong(_) => return unusable("note", "bad_note", error),
         LibraryError::Storage { .. } => (StatusCode::INTERNAL_SERVER_ERROR, "storage"),
         LibraryError::Processing(_) => (StatusCode::INTERNAL_SERVER_ERROR, "internal"),
     };

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
-use axum::http::{HeaderValue, StatusCode, header};
 use rdaq_http::{Lane, Permit, Refusal};
 use rdaq_library::Download;
 use tokio::sync::{Semaphore, mpsc};
 
 use super::refusal;
+use crate::routes::bulk::too_many_downloads;
 
 const MAX_DOWNLOADS: usize = 8;
 const PIECE_BYTES: u64 = 512 << 10;
@@ -91,9 +91,9 @@ impl Transfers {
 }
 
 fn too_many() -> Refusal {
-    let message = format!("{MAX_DOWNLOADS} downloads are under way; try again when one has ended");
-    Refusal::new(StatusCode::SERVICE_UNAVAILABLE, "too_many_downloads", message)
-        .with_header(header::RETRY_AFTER, HeaderValue::from_static("10"))
+    too_many_downloads(&format!(
+        "{MAX_DOWNLOADS} downloads are under way; try again when one has ended"
+    ))
 }
 
 #[cfg(test)]
