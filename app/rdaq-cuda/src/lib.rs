@@ -3,6 +3,7 @@
 //! Only the driver is linked, and only with the `cuda` feature. NVRTC and cuFFT are loaded at run
 //! time, so no build needs nvcc and one binary serves CUDA 11 to 13.
 
+mod abilities;
 mod cache;
 #[cfg(feature = "cuda")]
 mod driver;
@@ -10,6 +11,7 @@ mod library;
 mod nvrtc;
 mod presence;
 
+pub use abilities::Abilities;
 pub use cache::KernelCache;
 #[cfg(feature = "cuda")]
 pub use driver::{

@@ -13,7 +13,7 @@ use rdaq_core::{
     Align, Datatype, FftSize, GpuAccess, MemoryKind, Overlap, Pool, SampleFormat, SpectrumSettings,
     Trigger, Window,
 };
-use rdaq_cuda::{Gpu, pool_memory};
+use rdaq_cuda::{Abilities, Gpu, pool_memory};
 use rdaq_dsp::{Integration, Processor};
 
 const ROUTES: [(MemoryKind, GpuAccess); 6] = [
@@ -73,32 +73,52 @@ impl Case {
     }
 }
 
-fn agree(cases: impl Iterator<Item = Vec<Case>> + Send) {
-    on_every_core(cases, |gpu, case| {
+fn agree(each: usize, cases: impl Iterator<Item = Vec<Case>> + Send) {
+    on_every_core(each, cases, |gpu, case| {
         case.difference_db(gpu, &signal(&case.format, case.samples, case.samples as u64))
     });
 }
 
-/// Most of the cases' time goes to compiling kernels.
-fn on_every_core<T>(
+/// This GPU as it is, and held to the instructions and the shared memory of each Jetson.
+fn gpus() -> [Gpu; 3] {
+    let [xavier, orin] = Abilities::JETSONS.map(Gpu::open_within);
+    [Gpu::open(), xavier, orin].map(Result::unwrap)
+}
+
+fn arbitrary_bytes(case: &Case, seed: u64) -> Vec<u8> {
+    let mut random = Random(seed);
+    (0..case.samples * case.format.sample_bytes()).map(|_| random.next() as u8).collect()
+}
+
+/// Most of the cases' time goes to compiling kernels. Each group of cases is run on the next
+/// `each` of [`gpus`].
+fn on_every_core<T: Clone>(
+    each: usize,
     cases: impl Iterator<Item = Vec<T>> + Send,
     difference_db: impl Fn(&Gpu, T) -> f64 + Sync,
 ) {
-    let (gpu, cases, results) = (Gpu::open().unwrap(), Mutex::new(cases), Mutex::new(Vec::new()));
+    let (gpus, cases, results) = (gpus(), Mutex::new(cases.enumerate()), Mutex::new(Vec::new()));
     let next = || cases.lock().unwrap().next();
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().unwrap().get() {
             scope.spawn(|| {
-                for case in std::iter::from_fn(next).flatten() {
-                    let difference = difference_db(&gpu, case);
-                    results.lock().unwrap().push(difference);
+                for (turn, group) in std::iter::from_fn(next) {
+                    for gpu in gpus.iter().cycle().skip(turn).take(each) {
+                        let found = group.iter().map(|case| difference_db(gpu, case.clone()));
+                        let found: Vec<_> = found.collect();
+                        results.lock().unwrap().extend(found);
+                    }
                 }
             });
         }
     });
     let results = results.into_inner().unwrap();
     let worst = results.iter().copied().fold(0.0, f64::max);
-    println!("{} cases on {}: at worst {worst:.6} dB apart", results.len(), gpu.attributes().name);
+    println!(
+        "{} cases on {}: at worst {worst:.6} dB apart",
+        results.len(),
+        gpus[0].attributes().name
+    );
 }
 
 /// Overlaps and routes take turns; the next test has every overlap at every size.
@@ -107,26 +127,32 @@ fn every_format_size_and_window() {
     let shapes = Datatype::all().enumerate().flat_map(|(row, datatype)| {
         FftSize::all().enumerate().map(move |(column, fft)| (row + column, datatype, fft))
     });
-    agree(shapes.map(|(turn, datatype, fft)| {
-        let format = SampleFormat::new(datatype, 1).unwrap();
-        let overlap = Overlap::ALL[turn % 3];
-        let case = |(route, &window)| {
-            Case::ragged(format, SpectrumSettings { fft, window, overlap }, turn + route)
-        };
-        Window::ALL.iter().enumerate().map(case).collect()
-    }));
+    agree(
+        1,
+        shapes.map(|(turn, datatype, fft)| {
+            let format = SampleFormat::new(datatype, 1).unwrap();
+            let overlap = Overlap::ALL[turn % 3];
+            let case = |(route, &window)| {
+                Case::ragged(format, SpectrumSettings { fft, window, overlap }, turn + route)
+            };
+            Window::ALL.iter().enumerate().map(case).collect()
+        }),
+    );
 }
 
 #[test]
 fn every_overlap_at_every_size_over_long_runs() {
     let shapes = FftSize::all().flat_map(|fft| Overlap::ALL.iter().map(move |it| (fft, *it)));
-    agree(shapes.flat_map(|(fft, overlap)| {
-        ["ci16_le", "ri16_le"].map(|datatype| {
-            let settings = SpectrumSettings { fft, window: Window::Hann, overlap };
-            let case = Case::ragged(format(datatype, 1), settings, 0);
-            vec![Case { cuts: vec![(0, 3 << 20), (0, 999_999)], samples: 9_000_001, ..case }]
-        })
-    }));
+    agree(
+        3,
+        shapes.flat_map(|(fft, overlap)| {
+            ["ci16_le", "ri16_le"].map(|datatype| {
+                let settings = SpectrumSettings { fft, window: Window::Hann, overlap };
+                let case = Case::ragged(format(datatype, 1), settings, 0);
+                vec![Case { cuts: vec![(0, 3 << 20), (0, 999_999)], samples: 9_000_001, ..case }]
+            })
+        }),
+    );
 }
 
 #[test]
@@ -140,10 +166,48 @@ fn every_channel_count_and_converter_width() {
             [Align::Left, Align::Right].map(|it| format(datatype, 1).with_bits(bits, it).unwrap())
         })
     });
-    agree(interleaved.chain(narrow).enumerate().map(|(turn, format)| {
-        let points = [64, 512, 4096, 16384, 65536][turn % 5];
-        vec![Case::ragged(format, settings(points, Window::Hann, Overlap::ALL[turn / 5 % 3]), turn)]
-    }));
+    agree(
+        1,
+        interleaved.chain(narrow).enumerate().map(|(turn, format)| {
+            let points = [64, 512, 4096, 16384, 65536][turn % 5];
+            vec![Case::ragged(
+                format,
+                settings(points, Window::Hann, Overlap::ALL[turn / 5 % 3]),
+                turn,
+            )]
+        }),
+    );
+}
+
+/// Random codes reach a rail now and then, and far more often come near one.
+#[test]
+fn every_clipped_sample_of_long_loud_runs() {
+    let whole = ["ci16_le", "cu16_be", "ci8", "cu8", "ci12_lsb", "ci12_msb", "ri16_be", "ru8"];
+    let narrow =
+        [Align::Left, Align::Right].map(|it| format("cu16_le", 1).with_bits(12, it).unwrap());
+    let formats = whole.map(|it| format(it, 1)).into_iter().chain(narrow).enumerate();
+    let cases = formats.flat_map(|(row, format)| {
+        [64, 4096, 8192, 32768].into_iter().enumerate().map(move |(column, points)| {
+            let settings = settings(points, Window::Hann, Overlap::ALL[(row + column) % 3]);
+            // The odd block moves packed points off the edges of words.
+            let (cuts, samples) = (vec![(0, 1 << 22), (0, 999_999)], 7_000_001);
+            vec![Case { cuts, samples, ..Case::ragged(format, settings, 0) }]
+        })
+    });
+    on_every_core(3, cases, |gpu, case| case.difference_db(gpu, &arbitrary_bytes(&case, 1)));
+}
+
+/// Enough frames that each group of threads takes several, and so reuses its shared memory.
+#[test]
+fn long_runs_for_the_sanitizer() {
+    for gpu in gpus() {
+        for (datatype, points) in [("ci16_le", 4096), ("ci12_lsb", 1024), ("ri16_le", 32768)] {
+            let settings = settings(points, Window::Hann, Overlap::ThreeQuarters);
+            let (cuts, samples) = (vec![(0, 1 << 20)], 1 << 20);
+            let case = Case { cuts, samples, ..Case::ragged(format(datatype, 1), settings, 0) };
+            case.difference_db(&gpu, &arbitrary_bytes(&case, 2));
+        }
+    }
 }
 
 /// Small enough to run under compute-sanitizer, and through every kernel and every route.
@@ -163,9 +227,7 @@ fn every_route_with_arbitrary_bytes_for_the_sanitizer() {
     for (format, points, overlap) in shapes {
         for route in 0..ROUTES.len() {
             let case = Case::ragged(format, settings(points, Window::Flattop, overlap), route);
-            let mut random = Random(route as u64);
-            let bytes = (0..case.samples * format.sample_bytes()).map(|_| random.next() as u8);
-            case.difference_db(&gpu, &bytes.collect::<Vec<_>>());
+            case.difference_db(&gpu, &arbitrary_bytes(&case, route as u64));
         }
     }
 }
@@ -185,7 +247,7 @@ fn masks_at_every_size_and_overlap() {
             vec![(short, 1 + turn % 4), (long, 1 + turn % 4)]
         })
     });
-    on_every_core(cases, |gpu, (case, masks)| case.masked_difference_db(gpu, masks));
+    on_every_core(1, cases, |gpu, (case, masks)| case.masked_difference_db(gpu, masks));
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn compile_on_every_core(gpu: &Gpu, shapes: Vec<Shape>) {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
                 while let Some(Shape { format, settings }) = next() {
-                    let plan = KernelPlan::new(format, settings, gpu.attributes().shared_bytes);
+                    let plan = KernelPlan::new(format, settings, gpu.attributes().abilities);
                     let _ = Module::build(gpu, &plan.source());
                 }
             });

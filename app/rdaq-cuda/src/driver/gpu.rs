@@ -11,7 +11,7 @@ use rdaq_core::GpuFacts;
 
 use super::During;
 use super::facts::{facts_of, first_device};
-use crate::{Architecture, CudaError};
+use crate::{Abilities, Architecture, CudaError};
 
 /// One for the process, because every [`Gpu`] has the device's one primary context.
 static ABANDONED: AtomicBool = AtomicBool::new(false);
@@ -31,8 +31,8 @@ pub struct Attributes {
     pub can_register_host_memory: bool,
     /// Streaming multiprocessors.
     pub multiprocessors: usize,
-    /// The most shared memory that one thread block can ask for.
-    pub shared_bytes: usize,
+    /// What kernels may use of it.
+    pub abilities: Abilities,
     /// The size of its L2 cache.
     pub l2_bytes: usize,
     /// The size of its memory.
@@ -46,6 +46,14 @@ pub struct Gpu(Arc<(Context, Attributes, GpuFacts)>);
 impl Gpu {
     /// Starts CUDA on it.
     pub fn open() -> Result<Self, CudaError> {
+        Self::open_within(Abilities {
+            architecture: Architecture(u32::MAX),
+            shared_bytes: usize::MAX,
+        })
+    }
+
+    /// The same, with no more abilities than `most`, so that it runs the kernels of a lesser GPU.
+    pub fn open_within(most: Abilities) -> Result<Self, CudaError> {
         let device = first_device()?;
         let facts = facts_of(device)?;
         let context = Context::new(device).during("create a context")?;
@@ -59,14 +67,19 @@ impl Gpu {
         };
         let capability = 10 * read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
             + read(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let architecture = Architecture(capability as u32);
+        let shared_bytes = read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
         let attributes = Attributes {
             name: facts.name.clone(),
-            architecture: Architecture(capability as u32),
+            architecture,
             driver_version: (version.major(), version.minor()),
             integrated: facts.integrated,
             can_register_host_memory: facts.can_register_host_memory,
             multiprocessors: read(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            shared_bytes: read(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
+            abilities: Abilities {
+                architecture: Architecture(architecture.0.min(most.architecture.0)),
+                shared_bytes: shared_bytes.min(most.shared_bytes),
+            },
             l2_bytes: read(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)?,
             memory_bytes: device.total_memory().during("size the GPU's memory")?,
         };

@@ -67,9 +67,9 @@ impl CudaBackend {
         if let Some(conflict) = access.conflict_with(pool.kind()) {
             return Err(DspError::Unreachable(conflict));
         }
-        let plan = KernelPlan::new(format, *settings, gpu.attributes().shared_bytes)
+        let plan = KernelPlan::new(format, *settings, gpu.attributes().abilities)
             .with_masks(masks.all().iter().map(|mask| mask.channel));
-        if plan.shared_bytes() > gpu.attributes().shared_bytes {
+        if plan.shared_bytes() > gpu.attributes().abilities.shared_bytes {
             return Err(DspError::Unreachable(
                 "this GPU has too little shared memory for so many points; lower spectrum.fft, or use the CPU",
             ));

@@ -4,6 +4,7 @@
 use std::fmt::Write;
 
 use rdaq_core::{SampleFormat, SpectrumSettings};
+use rdaq_cuda::Abilities;
 
 use crate::MAX_MASKS;
 use crate::integration::bin_count;
@@ -22,8 +23,8 @@ pub(super) const TALLY_BYTES: usize = 48;
 
 /// So many threads can have 128 registers each.
 const RESIDENT_THREADS: usize = 512;
-/// The table of segments, which is in static shared memory, rounded up.
-const STATIC_SHARED_BYTES: usize = 1024;
+/// The table of segments and each warp's levels, which are in static shared memory, rounded up.
+const STATIC_SHARED_BYTES: usize = 1280;
 
 macro_rules! kernel_files {
     ($($file:literal),+) => {
@@ -36,15 +37,15 @@ macro_rules! kernel_files {
 pub struct KernelPlan {
     pub(super) format: SampleFormat,
     pub(super) settings: SpectrumSettings,
-    shared_limit: usize,
+    gpu: Abilities,
     /// The channel that each mask watches.
     masks: [Option<u8>; MAX_MASKS],
 }
 
 impl KernelPlan {
-    /// The plan for a GPU that gives a thread block up to `shared_limit` bytes.
-    pub fn new(format: SampleFormat, settings: SpectrumSettings, shared_limit: usize) -> Self {
-        Self { format, settings, shared_limit, masks: [None; MAX_MASKS] }
+    /// The plan for a GPU with these abilities.
+    pub fn new(format: SampleFormat, settings: SpectrumSettings, gpu: Abilities) -> Self {
+        Self { format, settings, gpu, masks: [None; MAX_MASKS] }
     }
 
     /// With one mask on each of `channels`, up to [`MAX_MASKS`]. Their limits are a table, so a
@@ -61,14 +62,14 @@ impl KernelPlan {
     /// Whether one kernel does everything. Otherwise it is split in two.
     pub fn is_fused(&self) -> bool {
         self.group() <= self.resident_fused_threads()
-            && shared_bytes(self.group()) + STATIC_SHARED_BYTES <= self.shared_limit
+            && self.shared_bytes_of(self.group()) + STATIC_SHARED_BYTES <= self.gpu.shared_bytes
     }
 
     /// Points that are wide, or come in two loads, need more than 128 registers.
     fn resident_fused_threads(&self) -> usize {
-        let is_wide = self.format.datatype().encoding().bits() > 16;
-        let is_in_two = !self.format.is_complex() && self.format.channels() > 1;
-        if is_wide || is_in_two { RESIDENT_THREADS / 2 } else { RESIDENT_THREADS }
+        let bits = self.format.datatype().encoding().bits();
+        let is_in_two = self.format.channels() > 1 && (bits == 12 || !self.format.is_complex());
+        if bits > 16 || is_in_two { RESIDENT_THREADS / 2 } else { RESIDENT_THREADS }
     }
 
     /// Complex values in one transform. A real frame is transformed as half as many.
@@ -88,7 +89,17 @@ impl KernelPlan {
 
     #[cfg(feature = "cuda")]
     pub(super) fn shared_bytes(&self) -> usize {
-        shared_bytes(self.threads())
+        self.shared_bytes_of(self.threads())
+    }
+
+    fn shared_bytes_of(&self, threads: usize) -> usize {
+        threads * (POINTS_PER_THREAD + self.spare_points()) * size_of::<[f32; 2]>()
+    }
+
+    /// What shared memory leaves free after each thread's points. Two let the last pass load in
+    /// pairs, but conflict in a pass whose blocks have fewer than 16 threads.
+    fn spare_points(&self) -> usize {
+        if self.format.is_complex() && self.points().ilog2().is_multiple_of(4) { 2 } else { 1 }
     }
 
     /// The size of `Totals` in totals.cuh.
@@ -120,6 +131,7 @@ impl KernelPlan {
         let resident = if is_fused { self.resident_fused_threads() } else { RESIDENT_THREADS };
         let watched = || self.masks.into_iter().flatten().map(usize::from);
         let integers = [
+            ("ARCHITECTURE", self.gpu.architecture.0 as usize),
             ("COMPLEX", datatype.is_complex().into()),
             ("FLOAT", layout.is_none().into()),
             ("BIG_ENDIAN_WORDS", datatype.is_big_endian().into()),
@@ -139,6 +151,7 @@ impl KernelPlan {
             ("REPORT_BLOCKS", REPORT_BLOCKS),
             ("TOTALS_BYTES", self.totals_bytes()),
             ("GROUP", self.group()),
+            ("SPARE", self.spare_points()),
             // Threads that share one stretch of shared memory.
             ("TEAM", if is_fused { self.group() } else { self.threads() }),
             ("SPECTRUM_THREADS", self.threads()),
@@ -160,17 +173,13 @@ impl KernelPlan {
         for (name, value) in floats {
             let _ = writeln!(source, "#define {name} {value:e}f");
         }
-        source += kernel_files!("machine.cuh", "samples.cuh", "totals.cuh", "edges.cuh");
-        source += kernel_files!("order.cuh", "report.cuh", "complex.cuh", "group_fft.cuh");
+        source += kernel_files!("machine.cuh", "samples.cuh", "totals.cuh", "levels.cuh");
+        source += kernel_files!("edges.cuh", "order.cuh", "report.cuh");
+        source += kernel_files!("complex.cuh", "turns.cuh", "group_fft.cuh");
         if self.masks() > 0 {
             source += kernel_files!("masks.cuh");
         }
         source += kernel_files!("frames.cuh", "bins.cuh");
         source + if is_fused { kernel_files!("fused.cuh") } else { kernel_files!("split.cuh") }
     }
-}
-
-/// Room for the points of `threads`, and a spare one for each.
-fn shared_bytes(threads: usize) -> usize {
-    threads * (POINTS_PER_THREAD + 1) * size_of::<[f32; 2]>()
 }

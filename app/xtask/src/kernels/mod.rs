@@ -8,7 +8,7 @@ mod spectrum;
 use std::cell::Cell;
 
 use anyhow::{Context, Result, ensure};
-use rdaq_cuda::{Architecture, CARD_KERNELS, KernelCache, Nvrtc};
+use rdaq_cuda::{Abilities, CARD_KERNELS, KernelCache, Nvrtc};
 use xshell::{Shell, cmd};
 
 use crate::tools;
@@ -24,21 +24,16 @@ const FAMILIES: &[(&str, Family)] = &[
     ("the spectrum", spectrum::compile),
 ];
 
-/// Each GPU, and the shared memory that it allows a thread block.
-const JETSONS: [(Architecture, usize); 2] =
-    [(Architecture(72), 96 << 10), (Architecture(87), 163 << 10)];
-
 /// One GPU to compile for.
 struct Jetson<'a> {
     nvrtc: &'a Nvrtc,
-    architecture: Architecture,
-    shared_bytes: usize,
+    gpu: Abilities,
     compiled: Cell<usize>,
 }
 
 impl Jetson<'_> {
     fn compile(&self, source: &str) -> Result<()> {
-        KernelCache::of_user().cubin(self.nvrtc, source, self.architecture)?;
+        KernelCache::of_user().cubin(self.nvrtc, source, self.gpu.architecture)?;
         self.compiled.set(self.compiled.get() + 1);
         Ok(())
     }
@@ -55,17 +50,17 @@ pub(crate) fn run(shell: &Shell) -> Result<()> {
     let nvrtc = &Nvrtc::load(11)?;
     let version = nvrtc.version();
     ensure!(version.0 == 11, "found NVRTC {version:?}, not 11; unset RDAQ_CUDA_LIBS");
-    let compile_all = |(architecture, shared_bytes)| -> Result<()> {
-        let jetson = Jetson { nvrtc, architecture, shared_bytes, compiled: Cell::new(0) };
+    let compile_all = |gpu: Abilities| -> Result<()> {
+        let jetson = Jetson { nvrtc, gpu, compiled: Cell::new(0) };
         for (name, family) in FAMILIES {
             family(&jetson).with_context(|| format!("the kernels of {name}"))?;
-            let count = jetson.compiled.take();
+            let (count, architecture) = (jetson.compiled.take(), gpu.architecture);
             println!("{name}: {count} compiled for {architecture} with NVRTC {version:?}");
         }
         Ok(())
     };
     std::thread::scope(|scope| {
-        let threads = JETSONS.map(|jetson| scope.spawn(move || compile_all(jetson)));
+        let threads = Abilities::JETSONS.map(|jetson| scope.spawn(move || compile_all(jetson)));
         threads
             .into_iter()
             .try_for_each(|it| it.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))

@@ -102,7 +102,7 @@ fn build(jetson: &Jetson, file: &Path, datatype: &str, given: Parameters) -> Res
     let (format, rate) = (SampleFormat::single(datatype.parse()?), Rate::whole(250_000_000));
     let info =
         StreamInfo { kind: SourceKind::Model, modelled: true, format, rate, center_hz: None };
-    let program = rdaq_kernel::compile(&settings, &info, jetson.nvrtc, jetson.architecture)?;
+    let program = rdaq_kernel::compile(&settings, &info, jetson.nvrtc, jetson.gpu.architecture)?;
     jetson.compiled.set(jetson.compiled.get() + 1);
     Ok(program)
 }

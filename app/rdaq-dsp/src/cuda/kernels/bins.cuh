@@ -23,6 +23,7 @@ INLINE void untangle(float (&powers)[THREAD_BINS], float2 (&held)[16], float2* s
         butterfly(even, odd, factors[j]);
         powers[2 * j] = norm(even), powers[2 * j + 1] = norm(odd);
     }
+    end_turn();
 }
 
 struct Bins {
@@ -33,13 +34,13 @@ struct Bins {
     INLINE Bins(u32 lane, u32 mirror) : lane(lane), mirror(mirror) {}
 
     // Finishes a frame that has had its pass over blocks of SPAN, and adds it if it `counts`.
-    // Every thread of the thread block must call this.
-    template <u32 SPAN>
+    // Every thread of the thread block must call this, after `await_turn`.
+    template <u32 SPAN, class Work>
     INLINE void add(float2 (&held)[16], const float4* table, const Args& args, u32 frame,
-                    bool counts) {
-        extern __shared__ float2 shared[];
-        sync_among<TEAM>();  // others may still be reading the frame before
-        table = remaining_passes<SPAN>(held, shared, table, lane);
+                    bool counts, Work meanwhile) {
+        extern __shared__ float4 aligned[];
+        float2* shared = (float2*)aligned;
+        table = remaining_passes<SPAN>(held, shared, table, lane, meanwhile);
         float powers[THREAD_BINS];
         if (COMPLEX) {
 #pragma unroll

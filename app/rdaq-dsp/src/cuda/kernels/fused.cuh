@@ -5,6 +5,7 @@ constexpr u32 GROUPS = SPECTRUM_THREADS / GROUP;
 // Frames 0 to `last`, `run` of them for each group. Grid: (enough, channels).
 extern "C" __global__ void __launch_bounds__(SPECTRUM_THREADS, SPECTRUM_BLOCKS)
 spectrum(const Args args) {
+    prepare_turns();
     SHARE_SEGMENTS(segments, args);
     note_start(*args.totals);
     const u32 lane = threadIdx.x % GROUP;
@@ -15,14 +16,17 @@ spectrum(const Args args) {
 
     Frames frames(segments, lane);
     Bins bins(lane, threadIdx.x - lane + mirror_of(lane));
-    if (first < last) frames.load<0>(first);
+    frames.begin(args, first, last);
 #pragma unroll 1
-    for (u32 frame = first; frame < first + rounds; frame++) {
+    for (u32 turn = 0; turn < rounds; turn++) {
+        const u32 frame = first + turn;
+        const bool within = GROUPS == 1 || frame < last;
         float2 held[16];
-        frames.take(held, args, frame, last);
+        frames.take(held, args, frame, within);
+        await_turn(turn);
         first_pass(held);
-        bins.add<POINTS>(held, args.twiddles, args, frame, GROUPS == 1 || frame < last);
+        bins.add<POINTS>(held, args.twiddles, args, frame, within, [&] { frames.advance(frame, last); });
     }
-    frames.levels.flush(args.totals->tallies[blockIdx.y]);
     if (first < last) bins.flush(*args.totals, group);
+    frames.levels.flush<SPECTRUM_THREADS>(args.totals->tallies[blockIdx.y]);
 }

@@ -22,13 +22,33 @@ INLINE u32 afresh(u32 value) {
     return value;
 }
 
-// Two 16-bit integers in two instructions, where the compiler would shift and mask first.
-INLINE float2 halves_as_floats(u32 halves) {
-    float2 v;
-    asm volatile("{ .reg .s16 low, high; mov.b32 {low, high}, %2;"
-                 "  cvt.rn.f32.s16 %0, low; cvt.rn.f32.s16 %1, high; }"
-                 : "=f"(v.x), "=f"(v.y) : "r"(halves));
-    return v;
+INLINE uint2 afresh(uint2 value) { return make_uint2(afresh(value.x), afresh(value.y)); }
+
+// Conversions that stay where they are written, and use the instruction that is named.
+INLINE float float_of(int value) {
+    float converted;
+    asm volatile("cvt.rn.f32.s32 %0, %1;" : "=f"(converted) : "r"(value));
+    return converted;
+}
+
+// The low 8 or 16 bits, with no shift. This goes through a slower unit, which has time for every
+// other word.
+template <int BITS>
+INLINE float float_of_low(u32 word) {
+    float converted;
+    if (BITS == 8) asm volatile("cvt.rn.f32.s8 %0, %1;" : "=f"(converted) : "r"(word));
+    else asm volatile("cvt.rn.f32.s16 %0, %1;" : "=f"(converted) : "r"(word));
+    return converted;
+}
+
+// One predicated addition, where the compiler would add and then select.
+INLINE void count_if(u32& count, bool condition) {
+    asm("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p add.u32 %0, %0, 1; }" : "+r"(count) : "r"((u32)condition));
+}
+
+template <u32 THREADS>
+INLINE void sync_among() {
+    if (THREADS <= 32) __syncwarp(); else __syncthreads();
 }
 
 INLINE u64 nanoseconds() {

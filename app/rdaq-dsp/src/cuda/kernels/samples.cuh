@@ -55,7 +55,10 @@ constexpr u32 CHANNEL_BYTES = SAMPLE_BYTES / CHANNELS;
 
 #if WORD_BITS <= 16
 typedef u32 Raw;
-INLINE Raw join(u32 first, u32 second) { return first | second << WORD_BITS; }
+// A pair of bytes is extended by its sign, which leaves the second one shift away.
+INLINE constexpr Raw join(u32 first, u32 second) {
+    return WORD_BITS == 8 ? (short)(first | second << 8) : first | second << WORD_BITS;
+}
 #else
 typedef uint2 Raw;
 INLINE Raw join(u32 first, u32 second) { return make_uint2(first, second); }
@@ -78,7 +81,7 @@ INLINE u32 load_word(const u8* address) {
 // Two adjacent components, aligned as a pair. `offset` is even.
 INLINE Raw load_pair(const u8* base, u32 offset = 0) {
 #if WORD_BITS == 8
-    return __ldg((const u16*)(base + offset));
+    return __ldg((const short*)(base + offset));
 #elif WORD_BITS == 12
     // Of three bytes, either the first two or the last two are aligned.
     const u32 odd = (u64)base % 2;
@@ -120,13 +123,24 @@ INLINE bool is_invalid(u32 word) {
 }
 
 // The shift also discards whatever shares the register above this word.
+INLINE int code_of(u32 word) { return (int)((word << SHIFT) ^ FLIP) >> (32 - CODE_BITS); }
+
 INLINE float value_of(u32 word) {
     if (FLOAT) return is_invalid(word) ? 0.0f : __uint_as_float(word);
-    return (float)((int)((word << SHIFT) ^ FLIP) >> (32 - CODE_BITS));
+    return float_of(code_of(word));
 }
 
+#if CODE_BITS == WORD_BITS && (WORD_BITS == 8 || WORD_BITS == 16)
+INLINE int signed_pair(Raw raw) { return words_of(raw).x ^ join(FLIP >> SHIFT, FLIP >> SHIFT); }
+INLINE int second_code(Raw raw) { return signed_pair(raw) >> WORD_BITS; }
+
 INLINE float2 values_of(Raw raw) {
-    const uint2 words = words_of(raw);
-    if (WORD_BITS == 16 && CODE_BITS == 16) return halves_as_floats(words.x ^ FLIP ^ FLIP >> 16);
-    return make_float2(value_of(words.x), value_of(words.y));
+    return make_float2(float_of_low<WORD_BITS>(signed_pair(raw)), float_of(second_code(raw)));
 }
+#else
+INLINE int second_code(Raw raw) { return code_of(words_of(raw).y); }
+
+INLINE float2 values_of(Raw raw) {
+    return make_float2(value_of(words_of(raw).x), value_of(words_of(raw).y));
+}
+#endif

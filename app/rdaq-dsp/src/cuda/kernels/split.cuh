@@ -7,7 +7,8 @@ INLINE float2* row_of(const Args& args, u32 frame) {
 }
 
 // `run` frames for each group. Grid: (GROUP / threads for each group, channels).
-extern "C" __global__ void __launch_bounds__(SPECTRUM_THREADS) begin_frames(const Args args) {
+extern "C" __global__ void __launch_bounds__(SPECTRUM_THREADS, SPECTRUM_BLOCKS)
+begin_frames(const Args args) {
     SHARE_SEGMENTS(segments, args);
     note_start(*args.totals);
     const u32 thread = blockIdx.x * SPECTRUM_THREADS + threadIdx.x;
@@ -15,22 +16,25 @@ extern "C" __global__ void __launch_bounds__(SPECTRUM_THREADS) begin_frames(cons
     const u32 last = min(first + args.run, args.last);
 
     Frames frames(segments, thread % GROUP);
-    frames.load<0>(first);
+    frames.begin(args, first, last);
 #pragma unroll 1
     for (u32 frame = first; frame < last; frame++) {
         float2 held[16];
-        frames.take(held, args, frame, last);
+        frames.take(held, args, frame, true);
+        frames.advance(frame, last);
         first_pass(held);
 #pragma unroll
         for (int i = 0; i < 16; i++) row_of(args, frame)[i * GROUP + frames.lane] = held[i];
     }
-    frames.levels.flush(args.totals->tallies[blockIdx.y]);
+    frames.levels.flush<SPECTRUM_THREADS>(args.totals->tallies[blockIdx.y]);
 }
 
 // The same grid. A thread block takes two of the 16 blocks, which hold each other's mirror bins
 // or, for the first two, their own.
 extern "C" __global__ void __launch_bounds__(SPECTRUM_THREADS, SPECTRUM_BLOCKS)
 end_frames(const Args args) {
+    prepare_turns();
+    __syncthreads();
     constexpr u32 EACH = SPECTRUM_THREADS / 2;
     const u32 pair = blockIdx.x % 8, group = blockIdx.x / 8, within = threadIdx.x % EACH;
     const u32 lower = pair == 0 ? 0 : pair + (1 << 31 - __clz(pair));
@@ -46,7 +50,8 @@ end_frames(const Args args) {
         for (int i = 0; i < 16; i++) held[i] = row_of(args, frame)[block * GROUP + i * EACH + within];
         const float4* table = load_factors<GROUP>(factors, args.twiddles, bins.lane);
         later_pass<8>(held, factors);
-        bins.add<GROUP>(held, table, args, frame, true);
+        await_turn(frame - first);
+        bins.add<GROUP>(held, table, args, frame, true, [] {});
     }
     bins.flush(*args.totals, group);
 }
