@@ -61,7 +61,7 @@ impl Job {
         let record = RecordSettings { dir: files.path().to_owned(), ..self.record.clone() };
         let (log, limit) = (outlets.log.clone(), self.info.rate.samples_in(duration));
         let acquisition =
-            Acquisition::start_with(source, compute, &record, budget, limit, &self.plan, outlets)?;
+            Acquisition::start(source, compute, &record, budget, limit, &self.plan, outlets)?;
         while !acquisition.has_ended()
             && options.check_interrupted().is_ok()
             && goes_on(&acquisition.monitor().status())

@@ -135,16 +135,9 @@ fn the_loop_does_not_allocate() {
     let record =
         RecordSettings { dir, mode, max_file_bytes: Some(4 << 20), max_file_duration: None };
     let source = Box::new(Spy { model, blocks: 0 });
-    let acquisition = Acquisition::start_with(
-        source,
-        compute,
-        &record,
-        budget,
-        u64::MAX,
-        &plan,
-        Outlets::default(),
-    )
-    .unwrap();
+    let acquisition =
+        Acquisition::start(source, compute, &record, budget, u64::MAX, &plan, Outlets::default())
+            .unwrap();
     while !acquisition.has_ended() {
         acquisition.monitor().refresh();
         std::thread::sleep(Duration::from_millis(10));

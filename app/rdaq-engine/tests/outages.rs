@@ -89,7 +89,7 @@ fn start(dir: &std::path::Path, limit: u64) -> (Acquisition, Sender<Step>) {
     let record = RecordSettings { dir, mode, max_file_bytes: None, max_file_duration: None };
     let budget = Budget { recorder: 8, ..Budget::default() };
     let (plan, outlets) = (StagePlan::default(), Outlets::default());
-    let started = Acquisition::start_with(source, compute, &record, budget, limit, &plan, outlets);
+    let started = Acquisition::start(source, compute, &record, budget, limit, &plan, outlets);
     (started.unwrap(), remote)
 }
 

@@ -32,7 +32,7 @@ fn start(rate: u32, memory: Option<MemoryKind>, samples: u64) -> Acquisition {
     let (dir, mode) = ("unused".into(), RecordMode::Off);
     let record = RecordSettings { dir, mode, max_file_bytes: None, max_file_duration: None };
     let (source, plan, outlets) = (Box::new(model), StagePlan::default(), Outlets::default());
-    Acquisition::start_with(source, compute, &record, budget, samples, &plan, outlets).unwrap()
+    Acquisition::start(source, compute, &record, budget, samples, &plan, outlets).unwrap()
 }
 
 fn first_plots(acquisition: &Acquisition) -> Plots {

@@ -95,12 +95,14 @@ fn job_in(path: &Path) -> Result<Job, Failure> {
 fn describe(figures: &Figures) -> String {
     let Figures { measure, against, unit, ours, baseline, ratio, target, .. } = figures;
     let ([low, high], met) = (figures.ratio_range, if figures.met { "met" } else { "MISSED" });
+    let verdict =
+        if target == "none" { "no target".to_owned() } else { format!("target {target}: {met}") };
     let line = |Case { name, ours, baseline, ratio, .. }: &Case| {
         format!("{ratio:>10.2}x {ours:>8.1} against {baseline:>7.1} {unit}  {name}\n")
     };
     let cases: String = figures.cases.iter().map(line).collect();
     format!(
-        "{ratio:.2}x ({low:.2} to {high:.2}); target {target}: {met}\n\
+        "{ratio:.2}x ({low:.2} to {high:.2}); {verdict}\n\
          {ours:>10.2} {unit}  {measure}\n{baseline:>10.2} {unit}  {against}\n{cases}"
     )
 }

@@ -120,7 +120,7 @@ pub(crate) struct AnalyzeOptions {
     /// Write the spectra as CSV
     #[arg(long, value_name = "PATH")]
     pub(crate) csv: Option<PathBuf>,
-    /// Draw the spectrum and waterfall as a PNG
+    /// Draw the spectrum and waterfall, as PNG or SVG
     #[arg(long, value_name = "PATH")]
     pub(crate) plot: Option<PathBuf>,
     /// Save the config's captures, recorded channels, kernel output and pulses.csv in this folder

@@ -21,6 +21,7 @@ use crate::{Report, allocator, console, health, run_summary, signals};
 
 const REFRESH: Duration = Duration::from_millis(20);
 const REFRESHES_PER_REDRAW: u64 = 10;
+const REFRESHES_PER_TRIM: u64 = 50;
 const RETRY_AFTER: Duration = Duration::from_secs(2);
 /// A try can fault in a whole pool before it fails, so a costly one is repeated less often.
 const REST_PER_TRY: u32 = 10;
@@ -36,7 +37,7 @@ pub(crate) fn run(path: &Path, options: &RunOptions) -> Result<Report, Failure> 
 }
 
 fn acquire(file: ConfigFile, path: &Path, options: &RunOptions) -> Result<Report, Failure> {
-    allocator::give_memory_back();
+    allocator::limit_heaps();
     let config = file.config();
     let source = config.source.as_ref().ok_or_else(|| {
         let cure = "add one, such as `source: {kind: model}`";
@@ -144,6 +145,9 @@ fn watch(
         }
         if tick % REFRESHES_PER_REDRAW == 0 {
             line.set_message(run_summary::line(&announced.catch_up(station, say)));
+        }
+        if tick % REFRESHES_PER_TRIM == 0 {
+            allocator::give_free_pages_back();
         }
         std::thread::sleep(REFRESH);
     }

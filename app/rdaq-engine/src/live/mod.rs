@@ -62,7 +62,7 @@ fn file_limits(record: &RecordSettings) -> FileLimits {
 impl Acquisition {
     /// Starts acquiring from `source`, which fills `compute`'s pool, for `sample_limit` samples,
     /// with the stages of `plan` and the shares of `budget`.
-    pub fn start_with(
+    pub fn start(
         source: Box<dyn Source>,
         mut compute: Compute,
         record: &RecordSettings,

@@ -69,7 +69,7 @@ impl Runs {
         let mut plan = stage_plan(config);
         plan.channels_out.iter_mut().for_each(|it| it.record = wanted.channels.contains(&it.name));
         let acquisition =
-            Acquisition::start_with(source, compute, &record, budget, limit, &plan, outlets)?;
+            Acquisition::start(source, compute, &record, budget, limit, &plan, outlets)?;
         (self.count, self.wanted, self.awaits_disk) = (self.count + 1, wanted.clone(), false);
         let run = Run { number: self.count, monitor: acquisition.monitor() };
         (self.current, self.stop) = (Some(acquisition), None);
