@@ -10,7 +10,18 @@ import time
 import traceback
 from collections.abc import Callable
 
-from . import disks, every_call, operators, overruns, power_cuts, schedules, soak, ten_times
+from . import (
+    disks,
+    every_call,
+    operators,
+    overruns,
+    panics,
+    power_cuts,
+    schedules,
+    soak,
+    subscribers,
+    ten_times,
+)
 from .rig import Programs
 
 SCENARIOS: list[Callable[[Programs], str]] = [
@@ -19,6 +30,7 @@ SCENARIOS: list[Callable[[Programs], str]] = [
     *(disks.misplaced_data, disks.past_4_gib),
     *(operators.bad_clients, operators.changes_at_once, operators.tone_levels),
     *(every_call.any_call_of_a_recording, every_call.any_call_of_captures, every_call.any_call_of_recovery),
+    *(panics.panics, subscribers.stalled_subscriber),
     *(power_cuts.power_cuts, schedules.schedules),
     *(soak.soak, ten_times.ten_times),
 ]

@@ -24,6 +24,7 @@
 static struct knobs {
     _Atomic long calls, fail_from, fail_count, error, kill_at, stalled, most_bytes;
     _Atomic long no_ring, no_direct, no_reserving, no_huge_pages, clock_step_s;
+    char overstated[32];
 } idle, *knobs = &idle;
 
 static const char *folder;
@@ -52,10 +53,19 @@ static bool is_watched(const char *path) {
     return folder && strncmp(path, folder, strlen(folder)) == 0;
 }
 
-static bool is_watched_file(int file) {
+static bool is_watched_with(int file, const char *part) {
     char link[32], path[PATH_MAX] = "";
     snprintf(link, sizeof link, "/proc/self/fd/%d", file);
-    return folder && readlink(link, path, sizeof path - 1) > 0 && is_watched(path);
+    return folder && readlink(link, path, sizeof path - 1) > 0 && is_watched(path) && strstr(path, part);
+}
+
+static bool is_watched_file(int file) {
+    return is_watched_with(file, "");
+}
+
+// Told that it wrote more than it gave, Rust's standard library panics.
+static ssize_t reported(int file, ssize_t wrote) {
+    return wrote > 0 && *knobs->overstated && is_watched_with(file, knobs->overstated) ? wrote + 1 : wrote;
 }
 
 static long refuse(int error) {
@@ -113,14 +123,14 @@ ssize_t pwrite64(int file, const void *bytes, size_t count, off64_t offset) {
     if (!is_watched_file(file)) return REAL(pwrite64)(file, bytes, count, offset);
     if (!begin()) return -1;
     ssize_t wrote = REAL(pwrite64)(file, bytes, shortened(count), offset);
-    return finish(wrote, "write", file, "", bytes, offset, wrote);
+    return reported(file, finish(wrote, "write", file, "", bytes, offset, wrote));
 }
 
 ssize_t write(int file, const void *bytes, size_t count) {
     if (!is_watched_file(file)) return REAL(write)(file, bytes, count);
     if (!begin()) return -1;
     ssize_t wrote = REAL(write)(file, bytes, shortened(count));
-    return finish(wrote, "write", file, "", bytes, lseek(file, 0, SEEK_CUR) - wrote, wrote);
+    return reported(file, finish(wrote, "write", file, "", bytes, lseek(file, 0, SEEK_CUR) - wrote, wrote));
 }
 
 int fallocate(int file, int mode, off_t offset, off_t count) {

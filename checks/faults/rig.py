@@ -34,13 +34,11 @@ class Programs:
 class Knobs(ctypes.Structure):
     """Mirrors `struct knobs` in interposer.c."""
 
-    _fields_ = [
-        (name, ctypes.c_long)
-        for name in (
-            *("calls", "fail_from", "fail_count", "error", "kill_at", "stalled", "most_bytes"),
-            *("no_ring", "no_direct", "no_reserving", "no_huge_pages", "clock_step_s"),
-        )
-    ]
+    _numbers = (
+        *("calls", "fail_from", "fail_count", "error", "kill_at", "stalled", "most_bytes"),
+        *("no_ring", "no_direct", "no_reserving", "no_huge_pages", "clock_step_s"),
+    )
+    _fields_ = (*((name, ctypes.c_long) for name in _numbers), ("overstated", ctypes.c_char * 32))
 
 
 @dataclass
@@ -107,7 +105,8 @@ class Rig:
             self.process.send_signal(how)
         code, self.process = self.process.wait(PATIENCE_S), None
         printed, said = ((self.home / name).read_text() for name in ("printed", "said"))
-        assert code in (0, 1, 2, -signal.SIGKILL) and "panicked" not in said, f"exit status {code}"
+        assert code in (0, 1, 2, -signal.SIGKILL), f"exit status {code}"
+        assert ("panicked at" in said) == bool(self.knobs.overstated), "a panic is planted or is none"
         return Exit(code, json.loads(printed) if code >= 0 and printed else {}, said)
 
     def call(self, *arguments: object) -> Exit:

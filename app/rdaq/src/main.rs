@@ -12,6 +12,7 @@ mod doctor;
 mod failure;
 mod health;
 mod log;
+mod panics;
 mod plain_pool;
 mod play;
 mod recordings;

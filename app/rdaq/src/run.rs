@@ -17,7 +17,7 @@ use crate::restart::{Handover, Lookout};
 use crate::source::{OpenSource, expected_stream};
 use crate::station::Station;
 use crate::systemd::Supervisor;
-use crate::{Report, allocator, console, health, run_summary, signals};
+use crate::{Report, allocator, console, health, panics, run_summary, signals};
 
 const REFRESH: Duration = Duration::from_millis(20);
 const REFRESHES_PER_REDRAW: u64 = 10;
@@ -38,6 +38,7 @@ pub(crate) fn run(path: &Path, options: &RunOptions) -> Result<Report, Failure> 
 
 fn acquire(file: ConfigFile, path: &Path, options: &RunOptions) -> Result<Report, Failure> {
     allocator::limit_heaps();
+    panics::watch();
     let config = file.config();
     let source = config.source.as_ref().ok_or_else(|| {
         let cure = "add one, such as `source: {kind: model}`";

@@ -82,6 +82,8 @@ fn from_alarm(alarm: &str, accounts: &Status, archive: &[String], retries: bool)
         ("start", "see what the doctor says, then start again")
     } else if alarm.starts_with(super::kernels::ALARM) {
         ("kernel", "check the drive, then stop and start acquisition")
+    } else if alarm.starts_with(crate::panics::ALARM) {
+        ("fault", "restart rdaq")
     } else if alarm.starts_with("stage `") {
         ("stage", "see the log, mend or remove that stage, then start again")
     } else if is_storage || accounts.state == State::Running {

@@ -25,6 +25,7 @@ impl Instrument for Station {
         let card = card.map(|card| card.status(&mut accounts));
         accounts.alarms.extend(failure.iter().map(|it| format!("{}{it}", alerts::NO_START)));
         accounts.alarms.extend(kernels::alarms(&accounts));
+        accounts.alarms.extend(crate::panics::alarms());
         let archive: Vec<_> = self.archive.alarms().collect();
         accounts.alarms.extend_from_slice(&archive);
         let mut status = InstrumentStatus {

@@ -78,6 +78,7 @@ pub(super) const CATALOGUE: &[(&str, &[Proof])] = &[
     ]),
     ("SIGTERM or a panic at full rate", &[
         Scenario("stop_at_full_rate"),
+        Scenario("panics"),
         Test("a_panic_on_any_thread_ends_recording_with_an_alarm"),
         Test("dropping_a_capture_stops_the_card_before_it_frees_the_blocks"),
     ]),
@@ -100,6 +101,7 @@ pub(super) const CATALOGUE: &[(&str, &[Proof])] = &[
         Elsewhere("a hidden page, a stale one, and hours of rows: `cargo xtask web`"),
     ]),
     ("GNU Radio 6192: ZeroMQ drops silently", &[
+        Scenario("stalled_subscriber"),
         Test("a_stalled_subscriber_affects_nobody_and_can_measure_its_gap"),
     ]),
     ("M2SDR 150: an IOMMU address taken as physical", &[
