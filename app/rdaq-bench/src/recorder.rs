@@ -20,6 +20,7 @@ use crate::{Failure, Figures, Options, plain_loop};
 const BLOCK_BYTES: u64 = 1 << 20;
 const POOL_BLOCKS: u64 = 64;
 const SPECTRUM_BLOCKS: usize = 16;
+const REST: Duration = Duration::from_secs(1);
 
 pub(crate) fn measure(options: &Options) -> Result<Figures, Failure> {
     let laps = options.record_bytes.div_ceil(BLOCK_BYTES * POOL_BLOCKS).max(1);
@@ -55,6 +56,13 @@ pub(crate) fn measure(options: &Options) -> Result<Figures, Failure> {
     Target::AtLeast(0.9).judge(vec![case], words, "GB/s")
 }
 
+/// So that neither side pays for the other's writes, or for the removal of its file.
+fn let_the_disk_rest(dir: &Path) -> std::io::Result<()> {
+    nix::unistd::syncfs(File::open(dir)?)?;
+    std::thread::sleep(REST);
+    Ok(())
+}
+
 #[derive(Default)]
 struct Recorded {
     time: Duration,
@@ -76,6 +84,7 @@ fn record(dir: &Path, pool: &Pool, laps: u64) -> Result<Recorded, Failure> {
     let mut processor = Processor::on_cpu(FORMAT, settings(), pool, SPECTRUM_BLOCKS, 1)?;
     let (mut sums, mut taken) = (Integration::new(&FORMAT, &settings()), vec![0; blocks.len()]);
 
+    let_the_disk_rest(&record.dir)?;
     let (started, mut index) = (Instant::now(), 0);
     feed.begin(Anchor { index, time: Timestamp::now() });
     for (place, block) in (0..laps).flat_map(|_| blocks.iter().enumerate()) {
@@ -125,6 +134,7 @@ struct FioRun {
 }
 
 fn fio(dir: &Path, bytes: u64) -> Result<FioRun, Failure> {
+    let_the_disk_rest(dir)?;
     let mut child = Command::new("fio")
         .args(["--name=baseline", "--thread", "--ioengine=io_uring", "--direct=1", "--rw=write"])
         .args(["--bs=1M", "--end_fsync=1", "--iomem_align=2097152", "--output-format=json"])
