@@ -29,7 +29,8 @@ def panics(programs: Programs) -> str:
             )
             rig.knobs.overstated = VICTIMS[thread].encode()
             rig.until("the alarm", lambda it: any(f"{thread} panicked" in alarm for alarm in it["alarms"]))
-            assert not rig.go_on(500_000)["recorder"]["recording"]
+            rig.until("the recorder's end", lambda it: not it["recorder"]["recording"])
+            rig.go_on(500_000)
             ended = rig.end(signal.SIGTERM)
             status, rig.knobs.overstated = ended.status, b""
             assert ended.code == 1 and status["produced"] == status["processed"] + status["lost"], ended

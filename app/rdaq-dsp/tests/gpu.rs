@@ -197,6 +197,28 @@ fn every_clipped_sample_of_long_loud_runs() {
     on_every_core(3, cases, |gpu, case| case.difference_db(gpu, &arbitrary_bytes(&case, 1)));
 }
 
+/// Among them each width for which the kernels have a short cut, in a word that has none.
+#[test]
+fn converters_much_narrower_than_their_words() {
+    let widths = [
+        ("ci32_le", 16),
+        ("cu32_be", 8),
+        ("ri32_le", 16),
+        ("cu32_le", 24),
+        ("ci16_le", 8),
+        ("ci12_msb", 8),
+        ("cu8", 4),
+        ("ri8", 2),
+    ];
+    let cases = widths.into_iter().flat_map(|(datatype, bits)| {
+        [Align::Left, Align::Right].map(|align| {
+            let format = format(datatype, 1).with_bits(bits, align).unwrap();
+            vec![Case::ragged(format, settings(1024, Window::Hann, Overlap::Half), 0)]
+        })
+    });
+    on_every_core(3, cases, |gpu, case| case.difference_db(gpu, &arbitrary_bytes(&case, 3)));
+}
+
 /// Enough frames that each group of threads takes several, and so reuses its shared memory.
 #[test]
 fn long_runs_for_the_sanitizer() {

@@ -23,9 +23,10 @@ impl Instrument for Station {
         let Shown { run, card, earlier_runs, busy, failure, is_acquiring, .. } = self.shown();
         let mut accounts = run.monitor.status();
         let card = card.map(|card| card.status(&mut accounts));
+        // They never clear, and the last alarm is taken as the reason why acquisition stopped.
+        accounts.alarms.splice(..0, crate::panics::alarms());
         accounts.alarms.extend(failure.iter().map(|it| format!("{}{it}", alerts::NO_START)));
         accounts.alarms.extend(kernels::alarms(&accounts));
-        accounts.alarms.extend(crate::panics::alarms());
         let archive: Vec<_> = self.archive.alarms().collect();
         accounts.alarms.extend_from_slice(&archive);
         let mut status = InstrumentStatus {

@@ -108,7 +108,7 @@ struct Frames {
     // Whether the new hop must be searched for clipping. Loud complex samples often pass the circle
     // that its peak stands for; Hopper can rule them out in one instruction for each.
     INLINE bool is_near_rail(const Levels& hop) const {
-#if ARCHITECTURE >= 90 && __CUDACC_VER_MAJOR__ >= 12 && COMPLEX && CODE_BITS == 16
+#if ARCHITECTURE >= 90 && __CUDACC_VER_MAJOR__ >= 12 && COMPLEX && WORD_BITS == 16 && CODE_BITS == 16
         u32 nearest = ~0u;  // in each half, 0 for the highest code and 1 for the lowest
 #pragma unroll
         for (int i = OLD_POINTS; i < 16; i++) {
