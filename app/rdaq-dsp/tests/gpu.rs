@@ -206,7 +206,7 @@ fn converters_much_narrower_than_their_words() {
         ("ri32_le", 16),
         ("cu32_le", 24),
         ("ci16_le", 8),
-        ("ci12_msb", 8),
+        ("ru16_be", 8),
         ("cu8", 4),
         ("ri8", 2),
     ];
