@@ -3,6 +3,8 @@
 
 mod aligned;
 mod ci16;
+#[cfg(target_arch = "x86_64")]
+mod ci16_avx2;
 mod levels;
 mod masks;
 mod prefetch;

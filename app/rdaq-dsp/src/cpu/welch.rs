@@ -43,11 +43,13 @@ struct Uses {
 impl Welch {
     pub(super) fn new(format: SampleFormat, Task { settings, masks }: &Task) -> Self {
         let width = format.datatype().components();
-        let weights = window_weights(settings).into_iter();
-        let window: Vec<_> = weights.flat_map(|it| std::iter::repeat_n(it as f32, width)).collect();
+        let short_cut = Ci16::of(&format);
+        let scale = short_cut.map_or(1.0, |_| Ci16::SCALE);
+        let weights = window_weights(settings).into_iter().map(|it| it as f32 * scale);
+        let window: Vec<_> = weights.flat_map(|it| std::iter::repeat_n(it, width)).collect();
         Self {
             format,
-            short_cut: Ci16::of(&format),
+            short_cut,
             frames: (0..format.channels()).map(|_| Aligned::zeros(window.len())).collect(),
             window: Aligned::holding(&window),
             interleaved: Aligned::zeros(CHUNK_SAMPLES * format.sample_components()),
@@ -112,13 +114,16 @@ impl Welch {
 
     fn read_chunk(&mut self, bytes: &[u8], position: usize, uses: Uses, sums: &mut Integration) {
         if let Some(ci16) = self.short_cut {
-            if uses.levels {
-                ci16.measure(bytes, &mut sums.channels[0].levels);
-            }
-            if let Some(offset) = uses.frame_start.map(|start| 2 * (position - start)) {
-                ci16.taper(bytes, &self.window[offset..], &mut self.frames[0][offset..]);
-            }
-            return;
+            let levels = &mut sums.channels[0].levels;
+            let Some(offset) = uses.frame_start.map(|start| 2 * (position - start)) else {
+                return ci16.measure(bytes, levels);
+            };
+            let (window, frame) = (&self.window[offset..], &mut self.frames[0][offset..]);
+            return if uses.levels {
+                ci16.measure_and_taper(bytes, levels, window, frame)
+            } else {
+                ci16.taper(bytes, window, frame)
+            };
         }
         let format = &self.format;
         let (samples, width) =
