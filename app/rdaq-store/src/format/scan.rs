@@ -156,7 +156,7 @@ fn read_header(reader: &mut impl Read, path: &Path) -> Result<(Description, Curs
         return Err(StoreError::Newer { path: path.to_owned(), what: "checksum file", found });
     }
     let description = serde_json::from_slice::<Description>(&sealed[PREFIX_BYTES..]).ok();
-    let description = description.filter(|it| it.sample_bytes > 0 && it.clock().is_some());
+    let description = description.filter(Description::makes_sense);
     Ok((description.ok_or_else(damaged)?, Cursor { salt, offset }))
 }
 

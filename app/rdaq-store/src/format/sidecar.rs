@@ -2,7 +2,7 @@
 //! record's own checksum covers its place and its file, so a torn, stale or misplaced one is
 //! never believed.
 
-use rdaq_core::{Anchor, Rate, StreamInfo, Timestamp};
+use rdaq_core::{Align, Anchor, Rate, SampleFormat, StreamInfo, Timestamp};
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
@@ -71,6 +71,18 @@ impl Description {
             derived: None,
             trigger: None,
         }
+    }
+
+    /// Whether the fields are those of a stream that could have been recorded.
+    pub(crate) fn makes_sense(&self) -> bool {
+        let whole =
+            self.datatype.parse().ok().and_then(|it| SampleFormat::new(it, self.channels).ok());
+        let format = whole.and_then(|it| it.with_bits(self.bits.into(), Align::Left).ok());
+        self.clock().is_some()
+            && format.is_some_and(|it| {
+                it.storable().datatype().to_string() == self.datatype
+                    && it.sample_bytes() as u64 == self.sample_bytes
+            })
     }
 
     /// What dates the samples, if the fields make sense.
